@@ -1,0 +1,1 @@
+"""Multilingual topic models and part-of-speech taggers in JAX and NumPyro."""

@@ -1,0 +1,1 @@
+"""Configs, grids, run folders and their comparison."""

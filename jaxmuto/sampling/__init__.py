@@ -1,0 +1,1 @@
+"""Draws, the chain driver, devices and diagnostics. Nothing here knows of language."""

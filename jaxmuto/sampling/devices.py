@@ -1,0 +1,72 @@
+"""The devices that a fit runs on: every accelerator of a kind, or one JAX device a CPU core."""
+
+import contextlib
+import functools
+import os
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh
+from jaxlib import xla_client
+
+from jaxmuto.errors import InputError
+from jaxmuto.settings import Device
+
+SHARDS = "shards"
+"""The name of the mesh axis, for `psum` and its relatives inside a kernel."""
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def device_mesh(device: Device = "auto") -> Mesh:
+    """A one-axis mesh over every device of the kind asked for. An absent kind is an error."""
+    return Mesh(np.array(_devices(device)), (SHARDS,))
+
+
+def platform(mesh: Mesh) -> str:
+    """`cpu`, `gpu` or `tpu`."""
+    return mesh.devices.flat[0].platform
+
+
+@functools.cache
+def _devices(device: Device) -> list[Any]:
+    chosen_by_user = jax.config.jax_num_cpu_devices > 0 or (  # type: ignore[attr-defined]
+        "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    )
+    if not chosen_by_user:
+        with contextlib.suppress(RuntimeError):  # Refused once JAX has started.
+            jax.config.update("jax_num_cpu_devices", core_count())
+    try:
+        found = jax.devices(None if device == "auto" else device)
+    except RuntimeError:
+        raise InputError(
+            f"device = {device!r}: JAX finds no {device.upper()}; install jaxmuto's "
+            f"{'cuda' if device == 'gpu' else device} extra, or choose device 'cpu'"
+        ) from None
+    if found[0].platform == "cpu" and not chosen_by_user and len(found) < core_count():
+        # The caller's JAX started with one CPU device, which would leave the other cores idle.
+        return xla_client.make_cpu_client(num_devices=core_count()).devices()
+    return found
+
+
+def check_memory(mesh: Mesh, bytes_per_device: float, remedy: str) -> None:
+    """Refuse a job whose estimated memory exceeds a device's; `remedy` names what to lower."""
+    if platform(mesh) == "cpu":
+        needed, available = bytes_per_device * len(mesh.local_devices), _host_memory()
+    else:
+        needed, available = bytes_per_device, mesh.local_devices[0].memory_stats()["bytes_limit"]
+    if needed > available:
+        raise InputError(
+            f"this job needs about {needed / 1e9:.1f} GB but the {platform(mesh).upper()} has "
+            f"{available / 1e9:.1f} GB; lower {remedy}"
+        )
+
+
+def _host_memory() -> float:
+    import psutil
+
+    return psutil.virtual_memory().total

@@ -1,0 +1,171 @@
+"""The one driver: runs any kernel on many chains and devices, in jitted chunks."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import lax
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import UInt32
+
+from jaxmuto.sampling.devices import SHARDS, platform
+from jaxmuto.sampling.kernel import Kernel
+from jaxmuto.sampling.monitor import Monitor
+
+_CPU_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+
+
+class Chains(NamedTuple):
+    """What a run leaves, as NumPy arrays with chains on the first axis."""
+
+    state: Any
+    sweeps: np.ndarray
+    """The sweep after which each column of the trace was taken."""
+    trace: dict[str, np.ndarray]
+    """Each figure of the kernel's `summary`, as chains x len(sweeps)."""
+
+
+def chain_keys(seed: int, chains: int, stage: int = 0) -> UInt32[np.ndarray, "chains 2"]:
+    """A key for each chain. Adding chains leaves the earlier ones as they were."""
+    return np.random.SeedSequence([seed, stage]).generate_state(2 * chains).reshape(chains, 2)
+
+
+def run_chains(
+    kernel: Kernel,
+    data: Any,
+    keys: UInt32[np.ndarray, "chains 2"],
+    sweeps: int,
+    mesh: Mesh,
+    *,
+    state: Any = None,
+    trace_every: int = 10,
+    monitor: Monitor | None = None,
+    stage: str = "sampling",
+) -> Chains:
+    """Run a chain for each key, from `state` or else from the kernel's `init`.
+
+    Progress, checkpoints and interrupts happen between chunks of `trace_every` sweeps. A sweep's
+    key depends on its number alone, so chunks and resumed runs change no draw.
+    """
+    monitor = monitor or Monitor(progress=False)
+    program = compile_kernel(kernel, mesh)
+    data = program.place(data, axis=0)
+    state = program.init(keys, data) if state is None else program.place(state, axis=1)
+    ends = [*range(trace_every, sweeps, trace_every), sweeps]
+    trace: dict[str, list[np.ndarray]] = {}
+    done = 0
+
+    leaves, structure = jax.tree.flatten(state)
+    saved = monitor.restore(stage)
+    # A state laid out for another number of devices is of no use; the stage starts again.
+    if saved and all(saved[f"state{i}"].shape == leaf.shape for i, leaf in enumerate(leaves)):
+        restored = [saved.pop(f"state{i}") for i in range(len(leaves))]
+        state = program.place(structure.unflatten(restored), axis=1)
+        done = int(saved.pop("done"))
+        trace = {name: list(values) for name, values in saved.items()}
+    del leaves
+
+    with monitor.bar(stage, sweeps) as show:
+        for end in ends[np.searchsorted(ends, done, side="right") :]:
+            state, summary = program.advance(keys, state, data, np.int32(done), np.int32(end))
+            for name, values in summary.items():
+                trace.setdefault(name, []).append(np.asarray(values))
+            show(done := end)
+            if _agreed(monitor.due()):
+                arrays = {f"state{i}": x for i, x in enumerate(jax.tree.leaves(to_host(state)))}
+                stacked = {name: np.stack(values) for name, values in trace.items()}
+                monitor.save(stage, {**arrays, **stacked, "done": np.array(done)})
+    columns = {name: np.stack(values, axis=1) for name, values in trace.items()}
+    return Chains(to_host(state), np.array(ends), columns)
+
+
+def to_host(tree: Any) -> Any:
+    """NumPy copies of arrays that may be spread over several hosts."""
+    if jax.process_count() > 1:
+        return multihost_utils.process_allgather(tree, tiled=True)
+    return jax.device_get(tree)
+
+
+def _agreed(decision: bool) -> bool:
+    """The first host's decision, since all hosts must gather a checkpoint together."""
+    if jax.process_count() > 1:
+        return bool(multihost_utils.broadcast_one_to_all(np.array(decision)))
+    return decision
+
+
+def jit_for(mesh: Mesh, function: Callable[..., Any], **options: Any) -> Any:
+    """`jax.jit` with the compiler options that suit the mesh's devices."""
+    compiler_options = _CPU_OPTIONS if platform(mesh) == "cpu" else None
+    return jax.jit(function, compiler_options=compiler_options, **options)
+
+
+class Program:
+    """A kernel's functions, mapped over chains with `vmap` and over devices with `shard_map`."""
+
+    def __init__(self, kernel: Kernel, mesh: Mesh) -> None:
+        self.kernel, self.mesh = kernel, mesh
+        self.init = jit_for(mesh, self._init)
+        self.advance = jit_for(mesh, self._advance, donate_argnums=1)
+
+    def place(self, fields: Any, axis: int) -> Any:
+        """Put data (shards on axis 0) or a state (chains first, shards on axis 1) on the mesh."""
+        shardings = [NamedSharding(self.mesh, spec) for spec in self._specs(fields, axis)]
+        return type(fields)(*map(jax.device_put, fields, shardings))
+
+    def _specs(self, fields: Any, axis: int) -> Any:
+        split = PartitionSpec(*[None] * axis, SHARDS)
+        return type(fields)(
+            *(split if name in self.kernel.sharded else PartitionSpec() for name in fields._fields)
+        )
+
+    def _on_sharded(self, function: Callable[[Any], Any], fields: Any) -> Any:
+        names = self.kernel.sharded.intersection(fields._fields)
+        return fields._replace(**{n: jax.tree.map(function, getattr(fields, n)) for n in names})
+
+    def _own(self, fields: Any) -> Any:
+        return self._on_sharded(lambda x: x[0], fields)
+
+    def _stacked(self, fields: Any) -> Any:
+        return self._on_sharded(lambda x: x[None], fields)
+
+    def _init(self, keys: Any, data: Any) -> Any:
+        def chains(keys: Any, data: Any) -> Any:
+            return jax.vmap(lambda key: self._stacked(self.kernel.init(key, self._own(data))))(keys)
+
+        def sharded(out_specs: Any) -> Any:
+            in_specs = (PartitionSpec(), self._specs(data, 0))
+            return jax.shard_map(
+                chains, mesh=self.mesh, in_specs=in_specs, out_specs=out_specs, check_vma=False
+            )
+
+        fields = jax.eval_shape(sharded(PartitionSpec()), keys, data)
+        return sharded(self._specs(fields, 1))(keys, data)
+
+    def _advance(self, keys: Any, state: Any, data: Any, start: Any, stop: Any) -> Any:
+        def chains(keys: Any, state: Any, data: Any, start: Any, stop: Any) -> Any:
+            data = self._own(data)
+
+            def chain(key: Any, state: Any) -> Any:
+                def sweep(number: Any, state: Any) -> Any:
+                    return self.kernel.step(jax.random.fold_in(key, number), state, data, number)
+
+                state = lax.fori_loop(start, stop, sweep, self._own(state))
+                return self._stacked(state), self.kernel.summary(state, data)
+
+            return jax.vmap(chain)(keys, state)
+
+        whole, specs = PartitionSpec(), self._specs(state, 1)
+        return jax.shard_map(
+            chains,
+            mesh=self.mesh,
+            in_specs=(whole, specs, self._specs(data, 0), whole, whole),
+            out_specs=(specs, whole),
+            check_vma=False,
+        )(keys, state, data, start, stop)
+
+
+compile_kernel = functools.cache(Program)
+"""The `Program` of a kernel on a mesh, made once so that its compilations are reused."""

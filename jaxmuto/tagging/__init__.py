@@ -1,0 +1,1 @@
+"""Part-of-speech taggers from parallel text without tagged sentences."""

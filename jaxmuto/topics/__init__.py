@@ -1,0 +1,1 @@
+"""MuTo: shared topics and a word matching from unaligned text."""

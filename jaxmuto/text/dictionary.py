@@ -1,0 +1,183 @@
+"""Bilingual dictionaries: Ding's format and two-column lists, turned to match two corpora."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+from jaxmuto.errors import InputError
+from jaxmuto.text.files import fault, quote, read_lines
+from jaxmuto.text.lemmas import Lemmatiser
+from jaxmuto.text.normalise import clean, fold
+from jaxmuto.text.pipeline import Pipeline
+from jaxmuto.text.records import split_row
+
+logger = logging.getLogger(__name__)
+
+Pair = tuple[str, str]
+Numbered = Sequence[tuple[int, str]]
+
+_SAMPLED_LINES = 200
+# {grammar}, [domain], (comment) and <other spelling>, innermost first.
+_NOTE = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|<[^<>]*>")
+_ABBREVIATION = re.compile(r" /[^/ |][^/|]*/(?=[ ;,]|$)")
+_OBJECT = r"(?:etw|jd[mns]?|sth|sb)\."
+# One word, with the marks of a verb round it: `to see sb./sth.`, `sich etw. merken`.
+_HEADWORD = re.compile(
+    rf"\s*+(?:(?:to|sich|{_OBJECT}(?:/{_OBJECT})*+)\s++)*([^\s/]++)"
+    rf"(?:\s++(?:oneself|{_OBJECT}(?:/{_OBJECT})*+))*+\s*+"
+)
+_SCORE = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
+_ALTERNATIVES = re.compile("[,;]")
+
+
+def _without_notes(line: str) -> str:
+    for _ in range(3):
+        line, found = _NOTE.subn("", line)
+        if not found or "(" not in line:
+            break
+    return _ABBREVIATION.sub("", line) if " /" in line else line
+
+
+def _headwords(entry: str) -> list[str]:
+    return [found[1] for synonym in entry.split(";") if (found := _HEADWORD.fullmatch(synonym))]
+
+
+def _ding_pairs(path: Path, lines: Numbered) -> Iterator[Pair]:
+    """`a; b | c :: x | y` pairs a and b with x, and c with y. Phrases are left out."""
+    unequal = 0
+    for number, line in lines:
+        if "::" not in line:
+            raise fault(path, number, f"expected `words :: translations`, not {quote(line)}")
+        left, _, right = line.partition("::")
+        lefts, rights = _without_notes(left).split("|"), _without_notes(right).split("|")
+        if len(lefts) != len(rights):
+            # Only the first sub-entries are then sure to correspond.
+            unequal += 1
+            del lefts[1:]
+        for first, second in zip(lefts, rights, strict=False):
+            if words := _headwords(first):
+                yield from product(words, _headwords(second))
+    if unequal:
+        logger.info("%s: %d lines with unequal sub-entries give only their first", path, unequal)
+
+
+def _column_pairs(path: Path, lines: Numbered, delimiter: str | None) -> Iterator[Pair]:
+    """The two words of each line. A number beside them, such as a score, is ignored."""
+    for number, line in lines:
+        cells = split_row(line, delimiter) if delimiter else line.split()
+        filled = [cell for cell in map(str.strip, cells) if cell]
+        if len(filled) > 2:
+            filled = [cell for cell in filled if not _SCORE.fullmatch(cell)]
+            if len(filled) > 2:
+                reason = "expected a word and its translation, with a tab between them"
+                raise fault(path, number, f"{reason}, not {quote(line)}")
+        elif len(cells) == 1 and number != lines[0][0]:  # The first line may be a title.
+            raise fault(path, number, f"{quote(line)} has no translation, or another separator")
+        if len(filled) == 2:
+            first, second = (_ALTERNATIVES.split(cell) for cell in filled)
+            for a, b in product(map(str.strip, first), map(str.strip, second)):
+                if a and b:
+                    yield a, b
+
+
+def read_dictionary(path: Path | str, encoding: str = "utf-8") -> list[Pair]:
+    """The distinct pairs of a file, as it spells and orders them."""
+    path = Path(path)
+    lines = [
+        (number, line)
+        for number, line in enumerate(read_lines(path, encoding), 1)
+        if line.strip() and not line.startswith("#")
+    ]
+    sample = [line for _, line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
+    delimiter = next(
+        (mark for mark in ("::", *"\t;,|=") if 2 * sum(mark in s for s in sample) >= len(sample)),
+        None,
+    )
+    found = _ding_pairs(path, lines) if delimiter == "::" else _column_pairs(path, lines, delimiter)
+    pairs = list(dict.fromkeys(found))
+    if not pairs:
+        raise InputError(f"{path} holds no pairs of words")
+    return pairs
+
+
+def _speller(pipeline: Pipeline, words: Collection[str]) -> Callable[[str], Sequence[str]]:
+    """A function from a dictionary entry to the terms that it stands for."""
+    if not pipeline.tokenized:
+        return cache(lambda entry: [term for term in pipeline.terms([entry]) if term])
+
+    # Tokens stay as they are, so an entry stands for those that differ from it in case alone,
+    # or, if there are none, for those that share its lemma.
+    lemma = Lemmatiser(pipeline.language).lemma
+    by_spelling, by_lemma = defaultdict(list), defaultdict(list)
+    for word in sorted(words):
+        by_spelling[fold(word, pipeline.language)].append(word)
+        by_lemma[lemma(clean(word))].append(word)
+
+    @cache
+    def spell(entry: str) -> Sequence[str]:
+        tokens = by_spelling.get(fold(entry, pipeline.language))
+        return tokens or by_lemma.get(lemma(clean(entry))) or ([] if " " in entry else [entry])
+
+    return spell
+
+
+def _count_orders(
+    pairs: Sequence[Pair], in_first: Callable[[str], bool], in_second: Callable[[str], bool]
+) -> tuple[int, int]:
+    """How many pairs fit the corpora only as they stand, and how many only when turned."""
+    fits = [(in_first(a) and in_second(b)) - (in_first(b) and in_second(a)) for a, b in pairs]
+    return fits.count(1), fits.count(-1)
+
+
+def orient(
+    pairs: Sequence[Pair],
+    first: Pipeline,
+    first_words: Collection[str],
+    second: Pipeline,
+    second_words: Collection[str],
+) -> list[Pair]:
+    """Distinct (first language, second language) pairs of terms, whichever column held which.
+
+    The words of the two corpora decide the order. Pairs outside them are kept.
+    """
+    firsts, seconds = set(first_words), set(second_words)
+    spell_first, spell_second = _speller(first, firsts), _speller(second, seconds)
+    # Most headwords are terms already, which settles the order without lemmatising both ways.
+    forward, backward = _count_orders(
+        pairs, lambda entry: entry.lower() in firsts, lambda entry: entry.lower() in seconds
+    )
+    if abs(forward - backward) < 100:
+        forward, backward = _count_orders(
+            pairs,
+            lambda entry: not firsts.isdisjoint(spell_first(entry)),
+            lambda entry: not seconds.isdisjoint(spell_second(entry)),
+        )
+    names = f"{first.language}-{second.language}"
+    if 2 * min(forward, backward) > max(forward, backward):
+        raise InputError(
+            f"the dictionary has no clear order: {forward} pairs fit the corpora as "
+            f"{names} and {backward} the other way round; keep each language in one column"
+        )
+    if backward > forward:
+        pairs = [(b, a) for a, b in pairs]
+    terms = list(
+        dict.fromkeys(pair for a, b in pairs for pair in product(spell_first(a), spell_second(b)))
+    )
+    usable = [(a, b) for a, b in terms if a in firsts and b in seconds]
+    if not usable:
+        raise InputError(
+            f"none of the dictionary's {len(pairs)} pairs joins a word of the {first.language} "
+            f"corpus to one of the {second.language} corpus; is it a {names} dictionary?"
+        )
+    logger.info(
+        "dictionary%s: %d of %d pairs are in the corpora, with %d of %d %s words and %d of %d %s",
+        " (columns swapped)" if backward > forward else "",
+        *(len(usable), len(terms)),
+        *(len({a for a, _ in usable}), len(firsts), first.language),
+        *(len({b for _, b in usable}), len(seconds), second.language),
+    )
+    return terms

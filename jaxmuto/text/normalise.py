@@ -1,0 +1,52 @@
+"""The one normalisation that corpora, dictionaries, stop lists and lexicons share."""
+
+import re
+import unicodedata
+
+from jaxmuto.text.languages import language_code
+
+# Soft hyphen, tatweel, zero-width space, direction marks, word joiner, variation selectors and
+# byte order mark. The zero-width joiner and non-joiner stay: Persian and Indic spelling needs them.
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u0640\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
+)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+# Ligatures, radicals that PDFs put for ideographs, presentation forms, and wide or narrow letters.
+# NFKC on all text would go too far: it turns `m²` into `m2` and `™` into letters.
+_GLYPH_VARIANTS = re.compile(
+    "[\u0132\u0133\u017f\u2f00-\u2fd5\ufb00-\ufdf9\ufe70-\ufefc"
+    "\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]+"
+)
+
+_SPELLINGS = str.maketrans({"’": "'", "ʼ": "'", "\u2010": "-", "\u2011": "-", "İ": "i"})
+_DOTLESS = {ord("I"): "ı"}
+_LOCAL_SPELLINGS = {
+    language: {**_SPELLINGS, **letters}
+    for language, letters in {
+        "az": _DOTLESS,
+        "tr": _DOTLESS,
+        "fa": str.maketrans("يك", "یک"),
+        "ro": str.maketrans("şţŞŢ", "șțșț"),
+    }.items()
+}
+
+
+def clean(text: str) -> str:
+    """`text` in NFC, with ligatures spelt out and invisible characters gone. Case is kept."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
+    text = _GLYPH_VARIANTS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(word: str, language: str) -> str:
+    """The spelling under which `word` is looked up: clean, in lower case, one kind of apostrophe.
+
+    `ß` stays, because `Maße` and `Masse` are different words.
+    """
+    spellings = _LOCAL_SPELLINGS.get(language_code(language), _SPELLINGS)
+    if spellings is _SPELLINGS and word.isascii():
+        return clean(word).lower()
+    # A few letters have a composed form in lower case only.
+    return unicodedata.normalize("NFC", clean(word).translate(spellings).lower())

@@ -1,0 +1,183 @@
+"""Texts with ids from JSON Lines, CSV and TSV."""
+
+import csv
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxmuto import limits
+from jaxmuto.errors import InputError
+from jaxmuto.text.files import fault, quote
+from jaxmuto.text.normalise import clean
+from jaxmuto.text.settings import ReadSettings
+
+Text = str | list[str]
+"""Running text, or its tokens."""
+
+HEAD_LINES = 50
+_DELIMITERS = "\t,;|"
+_NO_DELIMITER = "\0"
+# Numbers stay as typed, so that the id 1.10 is not 1.1.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
+
+
+class Record(NamedTuple):
+    line: int
+    id: str
+    text: Text
+
+
+class Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def _key(name: str) -> str:
+    return clean(name).strip().casefold()
+
+
+def _columns(names: Sequence[str], settings: ReadSettings) -> tuple[int, int | None]:
+    """The positions of the text and the id among `names`."""
+
+    def find(wanted: str, option: str, required: bool) -> int | None:
+        found = [i for i, name in enumerate(names) if name == wanted]
+        found = found or [i for i, name in enumerate(names) if _key(name) == _key(wanted)]
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are called {wanted!r}; rename all but one")
+        if not found and required:
+            raise InputError(
+                f"no {wanted!r} among {quote(', '.join(names))}; name the right one with {option}"
+            )
+        return found[0] if found else None
+
+    text = find(settings.text_column, "--text-column", True)
+    assert text is not None
+    return text, find(settings.id_column, "--id-column", settings.id_column != "id")
+
+
+def _from_json(value: Any, settings: ReadSettings) -> tuple[str, Text]:
+    if not isinstance(value, dict):
+        raise InputError(f"expected a JSON object with the key {settings.text_column!r}")
+    text_at, id_at = _columns(list(value), settings)
+    fields = list(value.values())
+    text = "" if fields[text_at] is None else fields[text_at]
+    id_ = "" if id_at is None or fields[id_at] is None else fields[id_at]
+    if not isinstance(text, str | list) or (
+        isinstance(text, list) and not all(isinstance(token, str) for token in text)
+    ):
+        raise InputError(f"{settings.text_column!r} must be a string or a list of tokens")
+    if not isinstance(id_, str):
+        raise InputError(f"{settings.id_column!r} must be a string or a number")
+    return id_, text
+
+
+def _decode(path: Path, line: int, text: str) -> Any:
+    try:
+        return _JSON.decode(text)
+    except json.JSONDecodeError as error:
+        reason = f"not valid JSON ({error.msg}, column {error.colno})"
+        raise fault(path, line + error.lineno - 1, reason) from None
+    except RecursionError:
+        raise fault(path, line, "the JSON is nested too deeply") from None
+
+
+def read_json(path: Path, lines: Iterable[str], settings: ReadSettings) -> Iterator[Record]:
+    """One object a line, or one array of objects, whose positions then stand for lines."""
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for number, line in filled:
+        values: Iterable[tuple[int, Any]]
+        if line.lstrip().startswith("["):
+            whole = "\n".join(chain([line], (rest for _, rest in filled)))
+            values = enumerate(_decode(path, number, whole), 1)
+        else:
+            values = [(number, _decode(path, number, line))]
+        for position, value in values:
+            try:
+                yield Record(position, *_from_json(value, settings))
+            except InputError as error:
+                raise fault(path, position, str(error)) from None
+
+
+def split_row(line: str, delimiter: str) -> list[str]:
+    """The cells of one line, unquoted if the line is quoted as a spreadsheet would do it."""
+    if '"' in line:
+        try:
+            return next(csv.reader([line], delimiter=delimiter, strict=True))
+        except csv.Error:
+            pass
+    return line.split(delimiter)
+
+
+def find_header(head: Sequence[str], settings: ReadSettings) -> Header | None:
+    """The first row that names the text column. Whatever stands above it is a title."""
+    wanted = _key(settings.text_column)
+    for number, line in enumerate(head[:HEAD_LINES], 1):
+        for delimiter in (_NO_DELIMITER, *_DELIMITERS):
+            names = split_row(line, delimiter)
+            if wanted in map(_key, names):
+                return Header(number, delimiter, names)
+    return None
+
+
+def _rows(path: Path, lines: list[str], header: Header) -> list[tuple[int, list[str]]]:
+    """The rows beneath the header, each with its first line."""
+    body = lines[header.line :]
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
+    reader = csv.reader(
+        (f"{line}\n" for line in body),
+        delimiter=header.delimiter,
+        strict=True,
+        skipinitialspace=header.delimiter != "\t",
+    )
+    rows, start = [], header.line + 1
+    try:
+        for row in reader:
+            rows.append((start, row))
+            start = header.line + reader.line_num + 1
+    except csv.Error as error:
+        # Many programs write TSV with no quoting at all, and then each line is a whole row.
+        if not _is_plain_tsv(body, header):
+            reason = f"a quoted cell does not end properly ({error}); write a quote in a cell twice"
+            raise fault(path, start, reason) from None
+    else:
+        # An open quote in such a file must not swallow the rows up to the next quote.
+        if len(rows) == len(body) or not _is_plain_tsv(body, header):
+            return rows
+    return [(number, line.split("\t")) for number, line in enumerate(body, header.line + 1)]
+
+
+def _is_plain_tsv(body: list[str], header: Header) -> bool:
+    tabs = len(header.names) - 1
+    return header.delimiter == "\t" and all(line.count("\t") == tabs for line in body if line)
+
+
+def read_table(path: Path, lines: list[str], settings: ReadSettings) -> Iterator[Record]:
+    """The rows of a CSV or TSV file, whose delimiter is the one that its header uses."""
+    header = find_header(lines, settings)
+    if header is None:
+        first = next((line for line in lines if line.strip()), "")
+        raise InputError(
+            f"{path} has no column {settings.text_column!r} (it starts {quote(first)}); "
+            "add a header row, or name the column with --text-column"
+        )
+    try:
+        text_at, id_at = _columns(header.names, settings)
+    except InputError as error:
+        raise fault(path, header.line, str(error)) from None
+    named = max(i for i, name in enumerate(header.names) if name.strip()) + 1
+    for number, row in _rows(path, lines, header):
+        # A lone `""` is how a table of one column writes an empty document.
+        is_blank = not "".join(row).strip() and not (row == [""] and named == 1)
+        if is_blank or (row == header.names and named > 1):
+            continue
+        if len(row) <= max(text_at, id_at or 0) or "".join(row[named:]).strip():
+            raise fault(
+                path,
+                number,
+                f"{len(row)} cells where the header has {named}; "
+                f"put quotes round text that holds {header.delimiter!r} or a line break",
+            )
+        yield Record(number, "" if id_at is None else row[id_at].strip(), row[text_at])

@@ -1,0 +1,70 @@
+"""Settings for reading files and for turning text into terms."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from jaxmuto import limits
+from jaxmuto.settings import Settings
+
+Format = Literal["auto", "jsonl", "csv", "tsv", "lines", "conllu", "tei"]
+
+
+class ReadSettings(Settings):
+    """How input files are read."""
+
+    encoding: str = Field(
+        default="utf-8", description="Encoding of every input file, such as `cp1252` or `utf-16`."
+    )
+    tokenized: bool = Field(
+        default=False, description="Split the text on white space, and change or drop nothing."
+    )
+    format: Format = Field(
+        default="auto",
+        description="Format of the text files; `auto` goes by the name, then by the first lines.",
+    )
+    text_column: str = Field(
+        default="text", min_length=1, description="Column or JSON key that holds the text."
+    )
+    id_column: str = Field(
+        default="id", min_length=1, description="Column or JSON key that holds the id."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise ValueError("not a text encoding; try utf-8, utf-16 or cp1252") from None
+        return encoding
+
+
+class TextSettings(ReadSettings):
+    """How documents become the terms of a topic model."""
+
+    vocabulary: int = Field(
+        default=2500,
+        ge=1,
+        le=limits.VOCABULARY,
+        description="Number of commonest terms kept in each language.",
+    )
+    lemmas: bool = Field(
+        default=True, description="Reduce words to lemmas, in languages that have a lemmatiser."
+    )
+    drop_function_words: bool = Field(
+        default=True, description="Drop the words of the language's built-in stop list."
+    )
+    stop_words: dict[str, Path] = Field(
+        default_factory=dict,
+        description="Further words to drop, as `LANG=FILE` with one word a line.",
+    )
+    nouns_only: bool = Field(
+        default=True, description="Keep only nouns where the input carries part-of-speech tags."
+    )
+    noun_tags: tuple[str, ...] = Field(
+        default=("NOUN", "PROPN", "N", "NE", "NN", "NNS", "NNP", "NNPS"),
+        min_length=1,
+        description="Tags that mark a noun.",
+    )

@@ -1,0 +1,69 @@
+"""Word boundaries in any script: Unicode's rules through ICU, with hyphens and elisions on top."""
+
+import re
+
+from icu4py.breakers import WordBreaker
+
+from jaxmuto.text.languages import language_code
+
+HYPHENS = "-\u2010\u2011"
+# Most chunks are a Latin, Greek or Cyrillic word between marks, and need no call to ICU.
+_SIMPLE = re.compile(r"""([("„“«]?)([A-Za-zÀ-ÖØ-öø-ɏΆΈ-ϵЀ-ҁ]+)([)"“”»]?)([.,;:!?]?)""")
+_ADDRESS = re.compile(r"(?:(?:https?|ftp)://|www\.|[\w.+-]{1,64}@(?=[\w-]+\.\w))[!-~]*[\w/]", re.A)
+# Unicode keeps `end.Next` together for the sake of `U.S`; between longer words a space is missing.
+_MISSING_SPACE = re.compile(r"(?<=[^\W\d_]{2})([.:])(?=[^\W\d_]{2})")
+_CLITICS = {
+    language: re.compile(pattern, re.IGNORECASE)
+    for language, pattern in {
+        "ca": r"([dlmnst]['’])(.+)",
+        "en": r"(.+)(['’](?:s|d|m|ll|re|ve))",
+        "fr": r"((?:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu)['’])(.+)",
+        "ga": r"([bdm]['’])(.+)",
+        "it": r"([^'’]+['’])([aeiouhàèéìòù].*)",
+        "oc": r"((?:[dlmnst]|qu)['’])(.+)",
+    }.items()
+}
+
+
+def is_address(token: str) -> bool:
+    """Whether a token is a web or mail address."""
+    return _ADDRESS.match(token) is not None
+
+
+def _segments(chunk: str) -> list[str]:
+    """ICU's segments, with a hyphenated word as one."""
+    groups: list[list[str]] = []
+    pieces = [
+        piece for segment in WordBreaker(chunk, "und") for piece in _MISSING_SPACE.split(segment)
+    ]
+    for i, piece in enumerate(pieces):
+        if (
+            i >= 2
+            and pieces[i - 1] in HYPHENS
+            and piece[0].isalnum()
+            and pieces[i - 2][0].isalnum()
+        ):
+            groups.pop()
+            groups[-1] += pieces[i - 1 : i + 1]
+        else:
+            groups.append([piece])
+    return ["".join(group) for group in groups]
+
+
+def split_chunk(chunk: str, language: str) -> list[str]:
+    """The words and marks of clean text that has no white space. They join back into `chunk`."""
+    if simple := _SIMPLE.fullmatch(chunk):
+        return [part for part in simple.groups() if part]
+    tokens, start = [], 0
+    for address in _ADDRESS.finditer(chunk):
+        tokens += [*_segments(chunk[start : address.start()]), address[0]]
+        start = address.end()
+    tokens += _segments(chunk[start:])
+    clitic = _CLITICS.get(language_code(language))
+    if clitic is None:
+        return tokens
+    parts: list[str] = []
+    for token in tokens:
+        found = clitic.fullmatch(token)
+        parts += found.groups() if found else [token]
+    return parts

@@ -1,0 +1,128 @@
+"""Word links for two files, for two lists of sentences, or for every pair of many languages."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jax.sharding import Mesh
+from jaxtyping import Int
+
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import core_count, device_mesh
+from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE
+from jaxmuto.tagging.alignment.settings import AlignSettings
+from jaxmuto.tagging.alignment.training import Posterior, Training
+from jaxmuto.tagging.alignment.words import Side, encode
+from jaxmuto.text.links import write_links
+from jaxmuto.text.parallel import ParallelText, Sentence, read_parallel
+
+Links = Int[np.ndarray, "links 3"]
+"""Sorted rows of sentence, position in the first language, position in the second."""
+
+_SURE_THRESHOLD = 0.3
+_STAGE = "aligning words"
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A text in two languages, as it was split into words, and the links between them."""
+
+    text: ParallelText
+    links: Links
+
+    def save(self, path: str | Path) -> None:
+        """Write a line for each sentence pair, with 0-based `i-j` links."""
+        write_links(Path(path), self.links, len(self.text.ids))
+
+
+def align(
+    sources: Mapping[str, Any],
+    *,
+    sentence_links: Sequence[Path] = (),
+    monitor: Monitor | None = None,
+    **settings: Any,
+) -> Alignment:
+    """Align two languages, each a path or a list of sentences. `settings` are `AlignSettings`."""
+    chosen = AlignSettings(**settings)
+    if len(sources) != 2:
+        raise InputError(f"word alignment takes exactly two languages, not {len(sources)}")
+    text = read_parallel(sources, chosen, sentence_links)
+    first, second = text.sentences.values()
+    return Alignment(text, align_pair(first, second, chosen, monitor, languages=list(sources)))
+
+
+def align_pair(
+    first: Sequence[Sentence],
+    second: Sequence[Sentence],
+    settings: AlignSettings,
+    monitor: Monitor | None = None,
+    languages: Sequence[str] = ("und", "und"),
+) -> Links:
+    """The links between two lists of sentences. `languages` choose the rules for lower case."""
+    if len(first) != len(second):
+        raise InputError(f"cannot align {len(first)} sentences with {len(second)}")
+    mesh = device_mesh(settings.device)
+    one, other = (
+        encode(sentences, language, settings.stem_count)
+        for sentences, language in zip((first, second), languages, strict=True)
+    )
+    rounds = settings.model_one_rounds + settings.hmm_rounds
+    with (monitor or Monitor(progress=False)).bar(_STAGE, rounds) as show:
+        return _align(one, other, settings, mesh, show)
+
+
+def align_all(
+    text: ParallelText, seed: int, mesh: Mesh, monitor: Monitor | None = None
+) -> dict[tuple[str, str], Links]:
+    """Sure, one-to-one links for every pair of languages. They are the same for every `seed`."""
+    monitor = monitor or Monitor(progress=False)
+    settings = AlignSettings(threshold=_SURE_THRESHOLD, one_to_one=True)
+    pairs = list(combinations(text.sentences, 2))
+
+    def compute() -> dict[str, np.ndarray]:
+        sides = {
+            language: encode(sentences, language, settings.stem_count)
+            for language, sentences in text.sentences.items()
+        }
+
+        def one_pair(pair: tuple[str, str]) -> Links:
+            return _align(sides[pair[0]], sides[pair[1]], settings, mesh, lambda _: None)
+
+        found = {}
+        # Several pairs at once, so that the host's share of the work uses every core too.
+        with ThreadPoolExecutor(core_count()) as pool, monitor.bar(_STAGE, len(pairs)) as show:
+            for number, links in enumerate(pool.map(one_pair, pairs)):
+                found[str(number)] = links
+                show(len(found))
+        return found
+
+    found = monitor.remember(_STAGE, compute)
+    return {pair: found[str(number)] for number, pair in enumerate(pairs)}
+
+
+def _align(
+    first: Side, second: Side, settings: AlignSettings, mesh: Mesh, show: Callable[[int], None]
+) -> Links:
+    training = Training(first, second, mesh.local_mesh)
+    models = [MODEL_ONE] * settings.model_one_rounds + [HMM] * settings.hmm_rounds
+    for done, model in enumerate(models, start=1):
+        training.step(model)
+        show(done)
+    i, j = _choose(training.posterior(), settings).T
+    sentence = np.searchsorted(first.offsets, i, side="right") - 1
+    links = np.stack([sentence, i - first.offsets[sentence], j - second.offsets[sentence]], axis=1)
+    return links[np.lexsort((j, i))].astype(np.int32)
+
+
+def _choose(posterior: Posterior, settings: AlignSettings) -> Int[np.ndarray, "links 2"]:
+    likely = posterior.weights > settings.threshold
+    tokens = posterior.tokens[likely][np.argsort(-posterior.weights[likely], kind="stable")]
+    if settings.one_to_one:
+        best = [np.unique(side, return_index=True)[1] for side in tokens.T]
+        return tokens[np.intersect1d(*best, assume_unique=True)]
+    return tokens

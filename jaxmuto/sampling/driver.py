@@ -16,6 +16,7 @@ from jaxmuto.sampling.kernel import Kernel
 from jaxmuto.sampling.monitor import Monitor
 
 _CPU_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+_CPU_VMAP_SIZE = 2**13
 
 
 class Chains(NamedTuple):
@@ -131,9 +132,17 @@ class Program:
     def _stacked(self, fields: Any) -> Any:
         return self._on_sharded(lambda x: x[None], fields)
 
+    def _map(self, chain: Callable[..., Any], data: Any, *arguments: Any) -> Any:
+        """Run every chain: together with `vmap`, or in turn where that would spill a CPU's cache."""
+        size = sum(leaf.size for leaf in jax.tree.leaves(data))
+        if platform(self.mesh) == "cpu" and size > _CPU_VMAP_SIZE:
+            return lax.map(lambda own: chain(*own), arguments)
+        return jax.vmap(chain)(*arguments)
+
     def _init(self, keys: Any, data: Any) -> Any:
         def chains(keys: Any, data: Any) -> Any:
-            return jax.vmap(lambda key: self._stacked(self.kernel.init(key, self._own(data))))(keys)
+            data = self._own(data)
+            return self._map(lambda key: self._stacked(self.kernel.init(key, data)), data, keys)
 
         def sharded(out_specs: Any) -> Any:
             in_specs = (PartitionSpec(), self._specs(data, 0))
@@ -155,7 +164,7 @@ class Program:
                 state = lax.fori_loop(start, stop, sweep, self._own(state))
                 return self._stacked(state), self.kernel.summary(state, data)
 
-            return jax.vmap(chain)(keys, state)
+            return self._map(chain, data, keys, state)
 
         whole, specs = PartitionSpec(), self._specs(state, 1)
         return jax.shard_map(

@@ -1,0 +1,67 @@
+"""The concentration of a symmetric Dirichlet whose draws are integrated out."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.scipy.special import betaln, gammaln
+from jaxtyping import Array, Float, Int
+
+from jaxmuto.sampling.draws import Key, uniform
+
+LOG_PRIOR_MEAN, LOG_PRIOR_SCALE = -2.0, 2.0
+"""The log-normal prior of a learned concentration."""
+
+
+class Urns(NamedTuple):
+    """All that a Dirichlet-multinomial's likelihood needs to know of a table of counts."""
+
+    histogram: Int[Array, " counts"]
+    """How many cells hold each count. Being integers, shards' histograms add up exactly."""
+    totals: Int[Array, " urns"]
+    components: Int[Array, ""] | int
+
+
+def histogram(counts: Int[Array, "*cells"], largest: int) -> Int[Array, " counts"]:
+    """How many cells hold 0, 1, ... `largest`."""
+    return jnp.zeros(largest + 1, jnp.int32).at[counts.ravel()].add(1)
+
+
+def log_evidence(urns: Urns, concentration: Float[Array, ""]) -> Float[Array, ""]:
+    """The log probability of the draws counted in `urns`, in their order."""
+    counts = jnp.arange(1.0, len(urns.histogram))
+    cells = urns.histogram[1:] * (gammaln(counts + concentration) - gammaln(concentration))
+    mass = urns.components * concentration
+    return cells.sum() - (gammaln(urns.totals + mass) - gammaln(mass)).sum()
+
+
+def resample(key: Key, urns: Urns, concentration: Float[Array, ""]) -> Float[Array, ""]:
+    """One slice-sampling step (Neal 2003) on the logarithm of the concentration."""
+
+    def terms(log_value: Array) -> tuple[Array, ...]:
+        # Beta functions, and differences taken before sums, keep float32 accurate.
+        value, totals = jnp.exp(log_value), jnp.maximum(urns.totals, 1)
+        return (
+            -betaln(value, jnp.arange(1.0, len(urns.histogram))),
+            jnp.where(urns.totals > 0, betaln(urns.components * value, totals), 0),
+            -0.5 * ((log_value - LOG_PRIOR_MEAN) / LOG_PRIOR_SCALE) ** 2,
+        )
+
+    def draw(number: Array | int) -> Array:
+        return uniform(key, jnp.asarray(number))
+
+    start = jnp.log(concentration)
+    at_start, level = terms(start), jnp.log(draw(0))
+
+    def shrink(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        number, low, high, _, _ = carry
+        point = low + draw(number) * (high - low)
+        cells, totals, prior = jax.tree.map(jnp.subtract, terms(point), at_start)
+        inside = (urns.histogram[1:] * cells).sum() + totals.sum() + prior > level
+        low, high = jnp.where(point < start, point, low), jnp.where(point < start, high, point)
+        return number + 1, low, high, point, inside | (high - low < 1e-5)
+
+    low = start - 2 * draw(1)
+    first = (jnp.int32(2), low, low + 2, start, jnp.bool_(False))
+    return jnp.exp(lax.while_loop(lambda carry: ~carry[-1], shrink, first)[3])

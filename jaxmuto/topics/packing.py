@@ -1,0 +1,104 @@
+"""Lay a corpus out for the topic kernels: documents over shards, tokens over lanes.
+
+A shard's documents are joined into one stream, which is cut into lanes of equal length. A row, the
+tokens at one position of every lane, then holds no two tokens of a document as long as no document
+is longer than a lane (McNaughton's wrap-around rule), and almost no slot is padding.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int, Int32
+
+Slots = Int32[np.ndarray, "shards blocks rows lanes"]
+
+
+class Layout(NamedTuple):
+    """The array sizes that fix a compiled program."""
+
+    shards: int
+    blocks: int
+    rows: int
+    lanes: int
+    documents: int
+    """Documents on a shard, and so the number of the row that padding counts into."""
+
+
+class Tokens(NamedTuple):
+    """A corpus in slots. Padding has the document and the word one past the last."""
+
+    document: Slots
+    word: Slots
+    number: Slots
+    """A token's place in the corpus, which keys its draws; -1 for padding."""
+    blocks: Int32[np.ndarray, " shards"]
+    """Blocks in use. The rest are room for a larger matching."""
+    first_document: Int32[np.ndarray, " shards"]
+    document_count: Int32[np.ndarray, " shards"]
+
+
+def split_documents(lengths: Int[np.ndarray, " documents"], shards: int) -> Int[np.ndarray, " _"]:
+    """The bounds of consecutive runs of documents with nearly equal numbers of tokens."""
+    middles = np.cumsum(lengths) - lengths / 2
+    inner = np.searchsorted(middles, np.arange(1, shards) * lengths.sum() / shards)
+    return np.concatenate([[0], inner, [len(lengths)]])
+
+
+def plan(
+    lengths: Int[np.ndarray, " documents"],
+    bounds: Int[np.ndarray, " _"],
+    rows: int,
+    lanes: int,
+    distinct: bool,
+) -> Layout:
+    """A layout with room for documents of at most these lengths, in blocks of at most this size.
+
+    With `distinct`, no row may hold two tokens of one document.
+    """
+    tokens = max(1, *(int(part.sum()) for part in np.split(lengths, bounds[1:-1])))
+    longest = max(1, int(lengths.max())) if distinct else 1
+    lanes = min(lanes, 1 << (-(-tokens // longest) - 1).bit_length())
+    length = max(longest, -(-tokens // lanes))
+    rows = min(rows, length)
+    return Layout(len(bounds) - 1, -(-length // rows), rows, lanes, int(np.diff(bounds).max()))
+
+
+def pack(
+    words: Int[np.ndarray, " tokens"],
+    lengths: Int[np.ndarray, " documents"],
+    bounds: Int[np.ndarray, " _"],
+    layout: Layout,
+    vocabulary: int,
+    distinct: bool,
+) -> Tokens:
+    """Fill a layout. Every document's tokens are met in their own order, on any layout."""
+    shape = (layout.shards, layout.blocks * layout.rows, layout.lanes)
+    document, word, number = (
+        np.full(shape, padding, np.int32) for padding in (layout.documents, vocabulary, -1)
+    )
+    blocks = np.zeros(layout.shards, np.int32)
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    for shard in range(layout.shards):
+        first, last = bounds[shard : shard + 2]
+        own, starts = lengths[first:last], offsets[first:last] - offsets[first]
+        slot = np.arange(own.sum(), dtype=np.int32)
+        length = max(-(-len(slot) // layout.lanes), own.max(initial=1) if distinct else 1)
+        lane, position = np.divmod(slot, np.int32(length))
+        token = slot + np.int32(offsets[first])
+        if distinct:
+            # A document that wraps is met first at the head of the next lane.
+            for wrapped in np.flatnonzero(starts % length + own > length):
+                span = slice(starts[wrapped], starts[wrapped] + own[wrapped])
+                token[span] = np.roll(token[span], length - starts[wrapped] % length)
+        document[shard, position, lane] = np.repeat(np.arange(len(own), dtype=np.int32), own)
+        word[shard, position, lane] = words[token]
+        number[shard, position, lane] = token
+        blocks[shard] = -(-length // layout.rows)
+    return Tokens(
+        document.reshape(layout[:4]),
+        word.reshape(layout[:4]),
+        number.reshape(layout[:4]),
+        blocks,
+        bounds[:-1].astype(np.int32),
+        np.diff(bounds).astype(np.int32),
+    )

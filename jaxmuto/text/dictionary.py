@@ -107,7 +107,7 @@ def read_dictionary(path: Path | str, encoding: str = "utf-8") -> list[Pair]:
 def _speller(pipeline: Pipeline, words: Collection[str]) -> Callable[[str], Sequence[str]]:
     """A function from a dictionary entry to the terms that it stands for."""
     if not pipeline.tokenized:
-        return cache(lambda entry: [term for term in pipeline.terms([entry]) if term])
+        return cache(lambda entry: (term,) if (term := pipeline.term(entry)) else ())
 
     # Tokens stay as they are, so an entry stands for those that differ from it in case alone,
     # or, if there are none, for those that share its lemma.

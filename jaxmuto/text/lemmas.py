@@ -1,14 +1,25 @@
-"""Dictionary forms of words, from simplemma."""
+"""Dictionary forms of words: simplemma's, without the errors that split or merge common words."""
 
-from simplemma.strategies import DefaultDictionaryFactory, DefaultStrategy
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from simplemma.strategies import DEFAULT_DICTIONARY_FACTORY, DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from jaxmuto.text.languages import language_code
+from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.normalise import fold
 
 _SIMPLEMMA_CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
-_DICTIONARIES = DefaultDictionaryFactory()
-_STRATEGY = DefaultStrategy(dictionary_factory=_DICTIONARIES)
+_STRATEGY = DefaultStrategy()
+_LONGEST_ACRONYM = 3
+# simplemma's German keeps the spelling of before 1996 (`Fluß`) and the genitive of place names.
+_RESPELLINGS = {
+    "de": (
+        (re.compile("(fa|ha|la|(?<!s)pa|gre|stre|ze|bi|mi|ri|chl?[ou]|flu|gu|ku|nu)ß$"), r"\1ss"),
+        (re.compile("(?<=..)(land|ien|reich|ika|ina)s$"), r"\1"),
+    )
+}
 
 
 class Lemmatiser:
@@ -18,12 +29,31 @@ class Lemmatiser:
         self._language = language_code(language)
         self._code = _SIMPLEMMA_CODES.get(self._language, self._language)
         self.available = self._code in SUPPORTED_LANGUAGES
+        lines = (read_resource("lemmas", language) or "").splitlines()
+        self._corrections = {wrong: right for wrong, right in map(str.split, lines)}
+
+    @cached_property
+    def _listed(self) -> Callable[[str], str | None]:
+        """The word list's lemma for exactly this spelling. The list loads on first use."""
+        return DEFAULT_DICTIONARY_FACTORY.get_dictionary(self._code).get
 
     def knows(self, word: str) -> bool:
-        """Whether the language's word list has `word`."""
-        return self.available and _STRATEGY.is_dictionary_member(word, self._code)
+        """Whether the language's word list has `word`, as it is or in lower case."""
+        return self.available and bool(self._listed(word) or self._listed(word.lower()))
 
     def lemma(self, word: str) -> str:
-        """The folded lemma of a clean word."""
-        lemma = _STRATEGY.get_lemma(word, self._code) if self.available else None
-        return fold(lemma or word, self._language)
+        """The folded lemma of a clean word. Case matters: `Stelle` is a noun, `stelle` a verb."""
+        lemma = fold(self._cased_lemma(word) if self.available else word, self._language)
+        for pattern, replacement in _RESPELLINGS.get(self._language, ()):
+            lemma = pattern.sub(replacement, lemma)
+        return self._corrections.get(lemma, lemma)
+
+    def _cased_lemma(self, word: str) -> str:
+        if word.isupper():
+            if len(word) <= _LONGEST_ACRONYM:  # `ISS` is no form of `essen`.
+                return word
+            word = word[0] + fold(word[1:], self._language)
+        lemma = self._listed(word) or _STRATEGY.get_lemma(word, self._code) or word
+        # Some entries expand abbreviations (`cm`, `USSR`) instead of removing an ending.
+        is_expansion = lemma.count(".") > word.count(".") or len(lemma) > 2 * len(word) + 4
+        return word if is_expansion else lemma

@@ -5,6 +5,8 @@ import unicodedata
 
 from jaxmuto.text.languages import language_code
 
+# Printable ASCII and the composed letters of the Latin, Greek and Cyrillic alphabets.
+_PLAIN = re.compile("[ -~À-įĴ-žΑ-ώЀ-џ]*+")
 # Soft hyphen, tatweel, zero-width space, direction marks, word joiner, variation selectors and
 # byte order mark. The zero-width joiner and non-joiner stay: Persian and Indic spelling needs them.
 _INVISIBLE = re.compile(
@@ -33,7 +35,7 @@ _LOCAL_SPELLINGS = {
 
 def clean(text: str) -> str:
     """`text` in NFC, with ligatures spelt out and invisible characters gone. Case is kept."""
-    if text.isascii() and text.isprintable():
+    if _PLAIN.fullmatch(text):
         return text
     text = _CONTROL.sub(" ", _INVISIBLE.sub("", text))
     text = _GLYPH_VARIANTS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
@@ -46,7 +48,7 @@ def fold(word: str, language: str) -> str:
     `ß` stays, because `Maße` and `Masse` are different words.
     """
     spellings = _LOCAL_SPELLINGS.get(language_code(language), _SPELLINGS)
-    if spellings is _SPELLINGS and word.isascii():
-        return clean(word).lower()
+    if spellings is _SPELLINGS and _PLAIN.fullmatch(word):
+        return word.lower()
     # A few letters have a composed form in lower case only.
     return unicodedata.normalize("NFC", clean(word).translate(spellings).lower())

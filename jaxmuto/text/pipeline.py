@@ -21,7 +21,7 @@ from jaxmuto.text.markup import without_markup
 from jaxmuto.text.normalise import clean, fold
 from jaxmuto.text.settings import TextSettings
 from jaxmuto.text.stop_words import function_words, read_stop_words
-from jaxmuto.text.words import HYPHENS, is_address, split_chunk
+from jaxmuto.text.words import HYPHENS, SIMPLE_CHUNK, is_address, split_chunk
 
 logger = logging.getLogger(__name__)
 
@@ -145,23 +145,28 @@ class Pipeline:
 
     def terms(self, entries: Sequence[str]) -> list[str | None]:
         """Each entry as the corpus would spell it, or None if it is not one surviving word."""
-        found = {entry: self._entry_term(entry.strip()) for entry in set(entries)}
-        return [found[entry] for entry in entries]
+        return [self.term(entry) for entry in entries]
 
-    def _entry_term(self, entry: str) -> str | None:
+    def term(self, entry: str) -> str | None:
+        """`terms` for one entry."""
+        entry = entry.strip()
         if len(entry.split()) != 1:
             return None
         terms = self._chunk_terms(entry)
         if len(terms) != 1:
             return None
         # `give-up` is not `give`, though only `give` survives of it.
-        is_part = not self.tokenized and len(self._parts(clean(entry).strip(HYPHENS))) > 1
+        is_part = not (self.tokenized or entry.isalpha()) and len(self._parts(clean(entry))) > 1
         return None if is_part else terms[0]
 
     def _chunk_terms(self, chunk: str) -> Sequence[str]:
         """The terms of running text between two spaces."""
         if self.tokenized:
             return (chunk,)
+        if simple := SIMPLE_CHUNK.fullmatch(chunk):
+            return self._word_terms(simple[2])
+        if not any(map(str.isalpha, chunk)):
+            return ()
         return [
             term
             for piece in clean(chunk).split()
@@ -186,31 +191,35 @@ class Pipeline:
 
         @lru_cache(_CACHED_WORDS)
         def word_terms(word: str) -> tuple[str, ...]:
-            if not word.isalpha() and (is_address(word) or self._is_stop_word(word)):
+            if word.isalpha():
+                return (term,) if (term := self._term(word)) else ()
+            if is_address(word) or fold(word, self.language) in self.stop_words:
                 return ()
             return tuple(filter(None, map(self._term, self._parts(word))))
 
         return word_terms
 
-    def _is_stop_word(self, word: str) -> bool:
-        return fold(word, self.language) in self.stop_words
-
     def _parts(self, word: str) -> list[str]:
         """A hyphenated word whole if the language has it, with or without hyphens, else split."""
         parts = _HYPHEN.split(word)
-        if len(parts) > 1 and self.lemmas:
-            for whole in ("".join(parts), "-".join(parts)):
-                if self._lemmatiser.knows(whole):
-                    return [whole]
-        return parts
+        if len(parts) == 1 or not self.lemmas:
+            return parts
+        knows = self._lemmatiser.knows
+        if knows(hyphenated := "-".join(parts)):
+            return [hyphenated]
+        # `infor-mation` and `co-operation` are one word, but `well-known` is not `wellknown`.
+        joined = "".join(parts)
+        is_compound = all(len(part) > 3 and knows(part) for part in parts)
+        return [joined] if knows(joined) and not is_compound else parts
 
     def _term(self, word: str) -> str | None:
-        if language_code(self.language) in _ENDING_AFTER_APOSTROPHE:
-            word = re.split("['’]", word)[0]
         folded = fold(word, self.language)
-        if folded in self.stop_words or folded.startswith("'") or folded.endswith("'"):
-            return None
-        if not _is_word(folded):
+        if "'" in folded:
+            if language_code(self.language) in _ENDING_AFTER_APOSTROPHE:
+                return self._term(re.split("['’ʼ]", word)[0])
+            if folded != folded.strip("'"):  # A clitic: `l'`, `'s`.
+                return None
+        if folded in self.stop_words or not _is_word(folded):
             return None
         term = self._lemmatiser.lemma(word) if self.lemmas else folded
         return None if term in self.stop_words else term

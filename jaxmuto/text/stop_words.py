@@ -1,12 +1,11 @@
 """Stop lists: the built-in ones, and users' own files."""
 
 import re
-from importlib.resources import files
 from pathlib import Path
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.files import read_lines
-from jaxmuto.text.languages import language_code
+from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.normalise import clean, fold
 
 _STOPWORDS_ISO_CODES = {"bs": "hr", "nn": "no", "sr": "hr"}
@@ -23,9 +22,8 @@ def function_words(language: str) -> frozenset[str]:
     lists of function words here.
     """
     code = language_code(language)
-    own = files("jaxmuto.text") / "function_words" / f"{code}.txt"
-    if code.isalpha() and len(code) <= 3 and own.is_file():
-        words = own.read_text("utf-8").split()
+    if own := read_resource("stop", code):
+        words = own.split()
     else:
         import stopwordsiso
 

@@ -8,7 +8,7 @@ from jaxmuto.text.languages import language_code
 
 HYPHENS = "-\u2010\u2011"
 # Most chunks are a Latin, Greek or Cyrillic word between marks, and need no call to ICU.
-_SIMPLE = re.compile(r"""([("„“«]?)([A-Za-zÀ-ÖØ-öø-ɏΆΈ-ϵЀ-ҁ]+)([)"“”»]?)([.,;:!?]?)""")
+SIMPLE_CHUNK = re.compile(r"""([("„“«]?)([A-Za-zÀ-ÖØ-öø-įĴ-žΑ-ΡΣ-ώЀ-џ]++)([)"“”»]?)([.,;:!?]?)""")
 _ADDRESS = re.compile(r"(?:(?:https?|ftp)://|www\.|[\w.+-]{1,64}@(?=[\w-]+\.\w))[!-~]*[\w/]", re.A)
 # Unicode keeps `end.Next` together for the sake of `U.S`; between longer words a space is missing.
 _MISSING_SPACE = re.compile(r"(?<=[^\W\d_]{2})([.:])(?=[^\W\d_]{2})")
@@ -52,7 +52,7 @@ def _segments(chunk: str) -> list[str]:
 
 def split_chunk(chunk: str, language: str) -> list[str]:
     """The words and marks of clean text that has no white space. They join back into `chunk`."""
-    if simple := _SIMPLE.fullmatch(chunk):
+    if simple := SIMPLE_CHUNK.fullmatch(chunk):
         return [part for part in simple.groups() if part]
     tokens, start = [], 0
     for address in _ADDRESS.finditer(chunk):

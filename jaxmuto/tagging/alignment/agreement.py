@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
 from jaxmuto.sampling.devices import SHARDS
 from jaxmuto.sampling.driver import jit_for
 from jaxmuto.tagging.alignment.hmm import forward_backward, model_one
+from jaxmuto.tagging.alignment.tiles import LANES
 
 IDLE, MODEL_ONE, HMM = range(3)
+SPLIT = PartitionSpec(SHARDS)
 
 _UNLINKED_ODDS = 0.11
 _SMOOTHING = 5.0
@@ -33,16 +35,10 @@ class Words(NamedTuple):
 
     rarity: Float[Array, "2 width lanes"]
     """One over the stem's relative frequency; 0 for padding."""
+    places: Float[Array, "2 width lanes"]
+    """The middle of the token, on a scale from 0 to 1 over its lane."""
     spellings: UInt32[Array, "2 2 width lanes"]
     owned: Bool[Array, "2 width lanes"]
-
-
-class Expected(NamedTuple):
-    """A tile's expected counts."""
-
-    links: Cells
-    """The product of the two posteriors, with the first side's tokens on the first axis."""
-    moves: Float[Array, "2 width+1 width+1"]
 
 
 def expect(
@@ -50,54 +46,54 @@ def expect(
     words: Words,
     counts: Cells,
     totals: Float[Array, "2 width lanes"],
-    moves: Float[Array, "2 width+1 width+1"],
-) -> Expected:
-    """One E-step. Direction `d` generates side `d` from the other, and jumps by `moves[d]`.
+    moves: Float[Array, "2 width+1 width"],
+) -> Cells:
+    """The product of the two directions' posteriors, with the first side on the first axis.
 
+    Direction `d` generates side `d` from the other, and jumps by `moves[d]`.
     `counts` holds the links between each cell's two stems, and `totals` all those of each token's
     stem. Both leave out the cell's or token's own, so that a rare word cannot vouch for itself.
     """
     present = words.rarity > 0
     unlinked = jnp.where(present, _UNLINKED_ODDS, 1.0)
 
-    def emissions() -> Float[Array, "2 width width lanes"]:
-        # p(target | source) over p(target): an unlinked word, drawn by frequency, then weighs 1.
-        shared = jnp.maximum(counts, 0) + _likeness(words.spellings)
-        scale = jnp.where(present, 1 / (jnp.maximum(totals, 0) + _SMOOTHING), 0)[::-1, None]
-        both = jnp.stack([shared, shared.swapaxes(0, 1)])
-        return (both * words.rarity[:, :, None] + _SMOOTHING * present[:, :, None]) * scale
+    def by_model_one(emit: Array) -> Array:
+        return jax.vmap(model_one)(emit * _diagonal(words.places), unlinked)
 
-    def agreed(posteriors: Array) -> Cells:
+    def by_hmm(emit: Array) -> Array:
+        return lax.map(lambda one: forward_backward(*one), (emit, unlinked, present[::-1], moves))
+
+    def work() -> Cells:
+        # p(target | source) over p(target): an unlinked word, drawn by frequency, then weighs 1.
+        shared = counts + _likeness(words.spellings)
+        scale = jnp.where(present, 1 / (totals + _SMOOTHING), 0)[::-1, None]
+        both = jnp.stack([shared, shared.swapaxes(0, 1)])
+        emit = (both * words.rarity[:, :, None] + _SMOOTHING * present[:, :, None]) * scale
+        posteriors = lax.cond(model == HMM, by_hmm, by_model_one, emit)
         owned = words.owned[0, :, None] & words.owned[1]
         return jnp.where(owned, posteriors[0] * posteriors[1].swapaxes(0, 1), 0)
 
-    def idle() -> Expected:
-        return Expected(jnp.zeros_like(counts), jnp.zeros_like(moves))
-
-    def by_model_one() -> Expected:
-        posteriors = jax.vmap(model_one)(emissions() * _diagonal(present), unlinked)
-        return Expected(agreed(posteriors), jnp.zeros_like(moves))
-
-    def by_hmm() -> Expected:
-        directions = emissions(), unlinked, present[::-1], moves
-        posteriors, taken = lax.map(lambda one: forward_backward(*one), directions)
-        return Expected(agreed(posteriors), taken)
-
-    return lax.switch(model, [idle, by_model_one, by_hmm])
+    return lax.cond(model == IDLE, lambda: counts, work)
 
 
 @functools.cache
-def expect_on(mesh: Mesh) -> Any:
+def compiled(mesh: Mesh, width: int) -> Any:
     """`expect` on a tile for each device. All but `moves` have devices as a first axis."""
-    split, whole = PartitionSpec(SHARDS), PartitionSpec()
 
-    def own(*arguments: Any) -> Expected:
+    def own(*arguments: Any) -> Cells:
         return expect(*jax.tree.map(lambda x: x[0], arguments[:-1]), arguments[-1])
 
-    specs = (split, split, split, split, whole)
-    return jit_for(
-        mesh, jax.shard_map(own, mesh=mesh, in_specs=specs, out_specs=split, check_vma=False)
-    )
+    def split(dtype: Any, *shape: int) -> jax.ShapeDtypeStruct:
+        return jax.ShapeDtypeStruct((mesh.size, *shape), dtype, sharding=NamedSharding(mesh, SPLIT))
+
+    side = width, LANES[width]
+    tokens = split(jnp.float32, 2, *side)
+    words = Words(tokens, tokens, split(jnp.uint32, 2, 2, *side), split(bool, 2, *side))
+    counts = split(jnp.float32, width, *side)
+    moves = jax.ShapeDtypeStruct((2, width + 1, width), jnp.float32)
+    specs = (SPLIT, SPLIT, SPLIT, SPLIT, PartitionSpec())
+    program = jax.shard_map(own, mesh=mesh, in_specs=specs, out_specs=SPLIT, check_vma=False)
+    return jit_for(mesh, program).lower(split(jnp.int32), words, counts, tokens, moves).compile()
 
 
 def _likeness(spellings: UInt32[Array, "2 2 width lanes"]) -> Cells:
@@ -112,11 +108,13 @@ def _likeness(spellings: UInt32[Array, "2 2 width lanes"]) -> Cells:
     return (jnp.maximum(dice - _CHANCE_LIKENESS, 0) / (1 - _CHANCE_LIKENESS)) ** 2
 
 
-def _diagonal(present: Bool[Array, "2 width lanes"]) -> Float[Array, "2 width width lanes"]:
+def _diagonal(places: Float[Array, "2 width lanes"]) -> Float[Array, "2 width width lanes"]:
     """A prior over source positions that favours the target's relative place (Dyer et al. 2013)."""
-    lengths = jnp.maximum(present.sum(axis=1, keepdims=True), 1)
-    places = jnp.minimum((jnp.arange(present.shape[1])[:, None] + 0.5) / lengths, 1)
-    distance = jnp.abs(places[:, :, None] - places[::-1, None])
-    weights = jnp.exp(-_DIAGONAL_TENSION * distance)
-    total = (weights * present[::-1, None]).sum(axis=2, keepdims=True)
-    return weights / jnp.where(total > 0, total, 1)
+    sources = places[::-1, None]
+    spacing = 2 * sources[:, :, :1]
+    # Over a sentence of any length this sums to roughly 1.
+    return (
+        _DIAGONAL_TENSION
+        * spacing
+        * jnp.exp(-_DIAGONAL_TENSION * abs(places[:, :, None] - sources))
+    )

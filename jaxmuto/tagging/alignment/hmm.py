@@ -9,7 +9,6 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 Grid = Float[Array, "target source batch"]
-Moves = Float[Array, "source+1 source+1"]
 
 
 def model_one(emit: Grid, unlinked: Float[Array, "target batch"]) -> Grid:
@@ -21,39 +20,34 @@ def forward_backward(
     emit: Grid,
     unlinked: Float[Array, "target batch"],
     present: Bool[Array, "source batch"],
-    moves: Moves,
-) -> tuple[Grid, Moves]:
-    """The HMM of Vogel et al. (1996): the posterior of each link, and the expected moves.
+    moves: Float[Array, "source+1 source"],
+) -> Grid:
+    """The posterior of each link under the HMM of Vogel, Ney and Tillmann (1996).
 
-    The state is the source position last linked; state 0 is the place before the first word.
-    A target word either keeps the state, with weight `unlinked`, or moves from `i` to `k` with
-    weight `emit[k]` times `moves[i, k]` normalised over the words `present`.
+    The state is the source position last linked. A target word either keeps the state, with weight
+    `unlinked`, or moves from `i` to `k` with weight `emit[k]` times `moves[i, k]` normalised over
+    the words `present`. The last row of `moves` is that of the start, before any link.
     """
-    emit = jnp.pad(emit, ((0, 0), (1, 0), (0, 0)))
-    reach = _product(moves[:, 1:], present.astype(emit.dtype))
+    reach = _product(moves, present.astype(emit.dtype))
     share = jnp.where(reach > 0, 1 / reach, 0)
-    arrivals = moves.T
+    arrivals, onward = moves[:-1].T, share[:-1]
+    first_move = moves[-1, :, None] * share[-1]
 
-    def forward(state: Array, word: tuple[Array, Array]) -> tuple[Array, tuple[Array, ...]]:
-        emit, unlinked = word
-        leaving = state * share
-        linked = _product(arrivals, leaving) * emit
+    def forward(carry: tuple[Array, Array], word: tuple[Array, Array]) -> tuple[tuple, tuple]:
+        (state, unstarted), (emit, unlinked) = carry, word
+        linked = (_product(arrivals, state * onward) + unstarted * first_move) * emit
         scale = 1 / (linked.sum(axis=0) + unlinked)
-        return (linked + state * unlinked) * scale, (leaving, linked, scale)
+        stay = unlinked * scale
+        return (linked * scale + state * stay, unstarted * stay), (linked, scale)
 
-    def backward(carry: tuple[Array, Array], word: tuple[Array, ...]) -> tuple[tuple, Array]:
-        future, taken = carry
-        emit, unlinked, leaving, linked, scale = word
+    def backward(future: Array, word: tuple[Array, ...]) -> tuple[Array, Array]:
+        emit, unlinked, linked, scale = word
         future = future * scale
-        arriving = emit * future
-        earlier = _product(moves, arriving) * share + future * unlinked
-        return (earlier, taken + _product(leaving, arriving.T)), (linked * future)[1:]
+        return _product(moves[:-1], emit * future) * onward + future * unlinked, linked * future
 
-    start = jnp.zeros_like(share).at[0].set(1)
+    start = jnp.zeros_like(onward), jnp.ones_like(unlinked[0])
     _, history = lax.scan(forward, start, (emit, unlinked))
-    end = (jnp.ones_like(share), jnp.zeros_like(moves))
-    (_, taken), posterior = lax.scan(backward, end, (emit, unlinked, *history), reverse=True)
-    return posterior, taken * moves
+    return lax.scan(backward, jnp.ones_like(onward), (emit, unlinked, *history), reverse=True)[1]
 
 
 def _product(left: Array, right: Array) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from jax.sharding import Mesh
 from jaxtyping import Int
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import core_count, device_mesh
+from jaxmuto.sampling.devices import check_memory, core_count, device_mesh, platform
 from jaxmuto.sampling.monitor import Monitor
-from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE
+from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE, compiled
 from jaxmuto.tagging.alignment.settings import AlignSettings
+from jaxmuto.tagging.alignment.tiles import WIDEST, tile_widths
 from jaxmuto.tagging.alignment.training import Posterior, Training
 from jaxmuto.tagging.alignment.words import Side, encode
 from jaxmuto.text.links import write_links
@@ -25,6 +27,9 @@ Links = Int[np.ndarray, "links 3"]
 """Sorted rows of sentence, position in the first language, position in the second."""
 
 _SURE_THRESHOLD = 0.3
+_PAIRS_AT_ONCE = 8
+"""More would only wait for Python's lock."""
+_BYTES_PER_CELL = 32
 _STAGE = "aligning words"
 
 
@@ -66,13 +71,10 @@ def align_pair(
     """The links between two lists of sentences. `languages` choose the rules for lower case."""
     if len(first) != len(second):
         raise InputError(f"cannot align {len(first)} sentences with {len(second)}")
-    mesh = device_mesh(settings.device)
-    one, other = (
-        encode(sentences, language, settings.stem_count)
-        for sentences, language in zip((first, second), languages, strict=True)
-    )
+    mesh = device_mesh(settings.device).local_mesh
     rounds = settings.model_one_rounds + settings.hmm_rounds
     with (monitor or Monitor(progress=False)).bar(_STAGE, rounds) as show:
+        one, other = _prepare([first, second], languages, settings, mesh, pairs_at_once=1)
         return _align(one, other, settings, mesh, show)
 
 
@@ -83,46 +85,68 @@ def align_all(
     monitor = monitor or Monitor(progress=False)
     settings = AlignSettings(threshold=_SURE_THRESHOLD, one_to_one=True)
     pairs = list(combinations(text.sentences, 2))
+    mesh, workers = mesh.local_mesh, min(core_count(), _PAIRS_AT_ONCE, len(pairs))
+
+    def one_pair(sides: tuple[Side, Side]) -> Links:
+        return _align(*sides, settings, mesh, lambda _: None)
 
     def compute() -> dict[str, np.ndarray]:
-        sides = {
-            language: encode(sentences, language, settings.stem_count)
-            for language, sentences in text.sentences.items()
-        }
-
-        def one_pair(pair: tuple[str, str]) -> Links:
-            return _align(sides[pair[0]], sides[pair[1]], settings, mesh, lambda _: None)
-
         found = {}
         # Several pairs at once, so that the host's share of the work uses every core too.
-        with ThreadPoolExecutor(core_count()) as pool, monitor.bar(_STAGE, len(pairs)) as show:
-            for number, links in enumerate(pool.map(one_pair, pairs)):
+        with monitor.bar(_STAGE, len(pairs)) as show, ThreadPoolExecutor(workers) as pool:
+            sides = _prepare(
+                list(text.sentences.values()), list(text.sentences), settings, mesh, workers
+            )
+            for number, links in enumerate(pool.map(one_pair, combinations(sides, 2))):
                 found[str(number)] = links
                 show(len(found))
         return found
 
-    found = monitor.remember(_STAGE, compute)
+    found = monitor.remember(_STAGE, compute) if pairs else {}
     return {pair: found[str(number)] for number, pair in enumerate(pairs)}
+
+
+def _prepare(
+    texts: Sequence[Sequence[Sentence]],
+    languages: Sequence[str],
+    settings: AlignSettings,
+    mesh: Mesh,
+    pairs_at_once: int,
+) -> list[Side]:
+    """Encode each text while other threads compile the programs that the pairs will need."""
+    lengths = np.sort(np.array([list(map(len, text)) for text in texts], int), axis=0)
+    if platform(mesh) == "cpu":
+        cells = lengths[-1] @ np.minimum(lengths[-2], WIDEST) * pairs_at_once
+        check_memory(mesh, _BYTES_PER_CELL * cells / mesh.size, "the number of sentences")
+    # A length is a pair's longer one if the sentence has a shorter or equal one that is not empty.
+    widths = np.unique(tile_widths(lengths[1:][lengths[:-1] > 0])).tolist()
+    with ThreadPoolExecutor(core_count()) as pool:
+        programs = pool.map(partial(compiled, mesh), widths)
+        sides = [
+            encode(text, language, settings.stem_count)
+            for text, language in zip(texts, languages, strict=True)
+        ]
+        list(programs)
+    return sides
 
 
 def _align(
     first: Side, second: Side, settings: AlignSettings, mesh: Mesh, show: Callable[[int], None]
 ) -> Links:
-    training = Training(first, second, mesh.local_mesh)
+    training = Training(first, second, mesh)
     models = [MODEL_ONE] * settings.model_one_rounds + [HMM] * settings.hmm_rounds
     for done, model in enumerate(models, start=1):
         training.step(model)
         show(done)
-    i, j = _choose(training.posterior(), settings).T
+    i, j = _choose(training.posterior(settings.threshold), settings.one_to_one).T
     sentence = np.searchsorted(first.offsets, i, side="right") - 1
     links = np.stack([sentence, i - first.offsets[sentence], j - second.offsets[sentence]], axis=1)
     return links[np.lexsort((j, i))].astype(np.int32)
 
 
-def _choose(posterior: Posterior, settings: AlignSettings) -> Int[np.ndarray, "links 2"]:
-    likely = posterior.weights > settings.threshold
-    tokens = posterior.tokens[likely][np.argsort(-posterior.weights[likely], kind="stable")]
-    if settings.one_to_one:
-        best = [np.unique(side, return_index=True)[1] for side in tokens.T]
-        return tokens[np.intersect1d(*best, assume_unique=True)]
-    return tokens
+def _choose(posterior: Posterior, one_to_one: bool) -> Int[np.ndarray, "links 2"]:
+    if not one_to_one:
+        return posterior.tokens
+    tokens = posterior.tokens[np.argsort(-posterior.weights, kind="stable")]
+    best = [np.unique(side, return_index=True)[1] for side in tokens.T]
+    return tokens[np.intersect1d(best[0], best[1], assume_unique=True)]

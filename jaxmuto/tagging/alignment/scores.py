@@ -18,7 +18,9 @@ class AlignmentScores(NamedTuple):
     """The share of the sure links that were found."""
 
 
-def alignment_scores(links: ArrayLike, sure: ArrayLike, possible: ArrayLike = ()) -> AlignmentScores:
+def alignment_scores(
+    links: ArrayLike, sure: ArrayLike, possible: ArrayLike = ()
+) -> AlignmentScores:
     """Score rows of (sentence, i, j). Sure links are possible too, whether listed there or not."""
     found, needed, allowed = (
         set(map(tuple, np.asarray(rows).tolist())) for rows in (links, sure, possible)

@@ -28,10 +28,10 @@ class AlignSettings(ReadSettings):
         "but to no fewer than 3 characters. 1 keeps whole words.",
     )
     model_one_rounds: int = Field(
-        default=3, ge=1, le=limits.SWEEPS, description="Rounds of EM with IBM Model 1."
+        default=2, ge=1, le=limits.SWEEPS, description="Rounds of EM with IBM Model 1."
     )
     hmm_rounds: int = Field(
-        default=4, ge=0, le=limits.SWEEPS, description="Rounds of EM with the HMM, after Model 1."
+        default=2, ge=0, le=limits.SWEEPS, description="Rounds of EM with the HMM, after Model 1."
     )
     device: Device = Field(
         default="auto", description=SamplerSettings.model_fields["device"].description

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Int
 
-LANES = {12: 768, 20: 320, 32: 128, 48: 48, 72: 16, 128: 8}
-"""For each width in tokens, the sentence pairs in a tile: about 100,000 cells, which fit a cache."""
+LANES = {18: 320, 30: 128, 48: 48, 74: 16, 128: 8}
+"""For each width in tokens, the sentence pairs in a tile: about 100,000 cells in all."""
 
 WIDEST = max(LANES)
 
@@ -30,10 +30,10 @@ class _Windows(NamedTuple):
 def pack(offsets: Int[np.ndarray, "sentences+1 2"]) -> list[Tiles]:
     """Tiles for every sentence that has words on both sides. No cell is owned twice."""
     windows = _windows(offsets)
-    shapes = np.searchsorted(list(LANES), (windows.stop - windows.start).max(axis=1))
+    widths = tile_widths((windows.stop - windows.start).max(axis=1))
     packed = []
-    for shape, (width, lanes) in enumerate(LANES.items()):
-        chosen = np.stack(windows)[:, shapes == shape]
+    for width, lanes in LANES.items():
+        chosen = np.stack(windows)[:, widths == width]
         if chosen.size:
             chosen = np.pad(chosen, ((0, 0), (0, -chosen.shape[1] % lanes), (0, 0)))
             bounds = chosen.reshape(4, -1, 1, lanes, 2).transpose(0, 1, 4, 2, 3)
@@ -42,6 +42,12 @@ def pack(offsets: Int[np.ndarray, "sentences+1 2"]) -> list[Tiles]:
             owned = (owned_start <= tokens) & (tokens < owned_stop)
             packed.append(Tiles(np.where(tokens < stop, tokens, -1).astype(np.int32), owned))
     return packed
+
+
+def tile_widths(lengths: Int[np.ndarray, " sentences"]) -> Int[np.ndarray, " sentences"]:
+    """The width of the tiles that take sentence pairs whose longer sides have these lengths."""
+    widths = np.array(list(LANES))
+    return widths[np.searchsorted(widths, np.minimum(lengths, WIDEST))]
 
 
 def _windows(offsets: Int[np.ndarray, "sentences+1 2"]) -> _Windows:

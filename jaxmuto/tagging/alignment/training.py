@@ -1,25 +1,30 @@
 """EM for one pair of languages. The devices do the E-step; the host keeps the sparse counts."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
-from jaxmuto.sampling.devices import SHARDS
-from jaxmuto.tagging.alignment.agreement import HMM, IDLE, MODEL_ONE, Words, expect_on
+from jaxmuto.tagging.alignment.agreement import HMM, IDLE, SPLIT, Words, compiled
 from jaxmuto.tagging.alignment.tiles import WIDEST, Tiles, pack
 from jaxmuto.tagging.alignment.words import Side
 
 _NEGLIGIBLE = 1e-3
-_JUMP_FLOOR = 0.005
+_JUMP_THRESHOLD = 0.1
+"""Jumps are counted between the links above this."""
+_JUMP_POWER = 0.7
+"""Flattens the counts, because the links that both directions agree on jump less than the rest."""
+_JUMP_FLOOR = 0.002
 _JUMPS = np.arange(-WIDEST, WIDEST + 1)
+_JUMP_PRIOR = 10 / (1 + np.abs(_JUMPS - 1)) ** 2
 
 
 class Posterior(NamedTuple):
-    """The links that are not negligible, with the product of their two directions' posteriors."""
+    """Links between tokens, with the product of their two directions' posteriors."""
 
     tokens: Int[np.ndarray, "links 2"]
     weights: Float[np.ndarray, " links"]
@@ -33,21 +38,30 @@ class _Tile:
         first, second = (side.stems[own] for side, own in zip(sides, tokens, strict=True))
         # Stems of the second side are numbered after those of the first.
         self.stems = np.stack([first, second + sides[0].stem_types])
-        keys = first[:, None] * sides[1].stem_types + second
-        self.keys, entries = np.unique(keys.ravel(), return_inverse=True)
-        self.entries = entries.astype(np.int32)
-        self.keep(np.zeros(keys.shape, np.float32))
+        # Sorting each cell's number under its key finds the distinct keys and their cells at once.
+        cells = np.flatnonzero((tokens[0, :, None] >= 0) & (tokens[1] >= 0))
+        shift = int(cells[-1]).bit_length()
+        keys = (first * sides[1].stem_types << shift)[:, None] + (second << shift)
+        ordered = np.sort(keys.take(cells) | cells)
+        new = _run_starts(ordered >> shift)
+        self.keys = ordered.compress(new) >> shift
+        # Padding reads the tile's first entry, and the kernel gives it no weight.
+        self.entries = np.zeros(keys.size, np.int32)
+        self.entries[ordered & (1 << shift) - 1] = np.cumsum(new, dtype=np.int32) - 1
+        self.cells, self.weights = np.zeros(0, int), np.zeros(0, np.float32)
+        self.linked = np.zeros(tokens.shape, np.float32)
 
     def keep(self, links: Float[np.ndarray, "width width lanes"]) -> None:
         self.cells = np.flatnonzero(links > _NEGLIGIBLE)
-        self.weights = links.ravel()[self.cells]
-        self.linked = np.stack([links.sum(axis=1), links.sum(axis=0)])
+        self.weights = links.take(self.cells)
+        self.linked = np.stack([np.einsum("ijb->ib", links), links.sum(axis=0)])
 
-    def posterior(self) -> Posterior:
+    def posterior(self, threshold: float) -> Posterior:
         _, width, lanes = self.tokens.shape
-        first, second, lane = np.unravel_index(self.cells, (width, width, lanes))
+        likely = np.flatnonzero(self.weights > threshold)
+        first, second, lane = np.unravel_index(self.cells[likely], (width, width, lanes))
         tokens = np.stack([self.tokens[0, first, lane], self.tokens[1, second, lane]], axis=1)
-        return Posterior(tokens, self.weights)
+        return Posterior(tokens, self.weights[likely])
 
 
 class _Batch(NamedTuple):
@@ -58,89 +72,115 @@ class _Batch(NamedTuple):
 
 
 class Training:
-    """The state of EM: link counts by pair of stems and by stem, and each direction's jumps."""
+    """The state of EM: the expected links of each pair of stems, of each stem and of each tile."""
 
     def __init__(self, first: Side, second: Side, mesh: Mesh) -> None:
-        self._mesh = mesh
+        self._mesh, self._sides = mesh, (first, second)
         packed = pack(np.stack([first.offsets, second.offsets], axis=1))
-        self._batches = [b for tiles in packed for b in self._batched(tiles, (first, second))]
+        self._batches = [batch for tiles in packed for batch in self._batched(tiles)]
         self._tiles = [tile for batch in self._batches for tile in batch.tiles]
         keys = np.sort(np.concatenate([[-1], *(tile.keys for tile in self._tiles)]))
-        keys = keys[1:][keys[1:] != keys[:-1]]
+        keys = keys.compress(_run_starts(keys))
         for tile in self._tiles:
-            tile.entries = np.searchsorted(keys, tile.keys).astype(np.int32)[tile.entries]
+            tile.entries = np.searchsorted(keys, tile.keys).astype(np.int32).take(tile.entries)
             del tile.keys
         self._counts = np.zeros(len(keys), np.float32)
         self._totals = np.zeros(first.stem_types + second.stem_types, np.float32)
-        self._jumps = np.stack([1 / (1 + np.abs(_JUMPS - 1))] * 2)
         self._started = False
 
     def step(self, model: int) -> None:
         """One round of EM with `MODEL_ONE` or the `HMM`."""
         counts, totals = np.zeros(len(self._counts)), np.zeros(len(self._totals))
-        jumps = np.zeros_like(self._jumps)
-        for tile, links, moves in self._expectations(model):
+        for tile, links in self._expectations(model):
             # The first posteriors are nearly flat, and their product would count almost nothing.
             tile.keep(links if self._started else np.sqrt(links))
-            np.add.at(counts, tile.entries[tile.cells], tile.weights.astype(float))
+            np.add.at(counts, tile.entries.take(tile.cells), tile.weights.astype(float))
             np.add.at(totals, tile.stems.ravel(), tile.linked.ravel().astype(float))
-            if model == HMM:
-                distances = _distances(len(links)).ravel()
-                for direction in range(2):
-                    jumps[direction] += np.bincount(distances, moves[direction].ravel(), len(_JUMPS))
         self._counts, self._totals = counts.astype(np.float32), totals.astype(np.float32)
-        if model != MODEL_ONE:
-            self._jumps = jumps / (jumps.sum(axis=1, keepdims=True) + 1) + _JUMP_FLOOR
         self._started = True
 
-    def posterior(self) -> Posterior:
-        """The links of the last round."""
+    def posterior(self, threshold: float) -> Posterior:
+        """The last round's links that weigh more than `threshold`."""
         empty = Posterior(np.zeros((0, 2), np.int32), np.zeros(0, np.float32))
-        parts = [empty, *(tile.posterior() for tile in self._tiles)]
+        parts = [empty, *(tile.posterior(threshold) for tile in self._tiles)]
         return Posterior(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _batched(self, tiles: Tiles, sides: tuple[Side, Side]) -> Iterator[_Batch]:
+    def _jumps(self) -> Float[np.ndarray, "2 jumps"]:
+        """For each direction, how far the source moves from one agreed link to the next."""
+        tokens = self.posterior(_JUMP_THRESHOLD).tokens.astype(int)
+        counts = np.stack([_JUMP_PRIOR] * 2)
+        for direction, side in enumerate(self._sides):
+            ordered = np.sort(tokens[:, direction] << 32 | tokens[:, 1 - direction])
+            target, source = ordered >> 32, ordered & 0xFFFFFFFF
+            sentence = np.searchsorted(side.offsets, target, side="right")
+            follows = (np.diff(sentence) == 0) & (np.diff(target) > 0)
+            jumps = np.diff(source)[follows].clip(-WIDEST, WIDEST)
+            counts[direction] += np.bincount(jumps + WIDEST, minlength=len(_JUMPS))
+        weights = counts**_JUMP_POWER
+        return weights / weights.sum(axis=1, keepdims=True) + _JUMP_FLOOR
+
+    def _batched(self, tiles: Tiles) -> Iterator[_Batch]:
         devices, count = self._mesh.size, len(tiles.tokens)
         spare = ((0, -count % devices), (0, 0), (0, 0), (0, 0))
         tokens, owned = np.pad(tiles.tokens, spare, constant_values=-1), np.pad(tiles.owned, spare)
         rarity, spellings = [], []
-        for side, own in zip(sides, tokens.swapaxes(0, 1), strict=True):
+        for side, own in zip(self._sides, tokens.swapaxes(0, 1), strict=True):
             rarities = (len(side.stems) / np.bincount(side.stems)).astype(np.float32)
             rarity.append(rarities[side.stems[own]] * (own >= 0))
-            spellings.append(np.moveaxis(side.spellings[own], -1, 1))
-        fields = np.stack(rarity, axis=1), np.stack(spellings, axis=1), owned
-        split = NamedSharding(self._mesh, PartitionSpec(SHARDS))
+            spellings.append(np.moveaxis(side.spellings.take(own, axis=0), -1, 1))
+        lengths = np.maximum((tokens >= 0).sum(axis=2, keepdims=True), 1)
+        places = ((np.arange(tokens.shape[2])[:, None] + 0.5) / lengths).astype(np.float32)
+        fields = np.stack(rarity, axis=1), places, np.stack(spellings, axis=1), owned
+        split = NamedSharding(self._mesh, SPLIT)
         for start in range(0, count, devices):
             words = jax.device_put([field[start : start + devices] for field in fields], split)
             members = tiles.tokens[start : start + devices]
-            yield _Batch([_Tile(member, sides) for member in members], Words(*words))
+            yield _Batch([_Tile(member, self._sides) for member in members], Words(*words))
 
-    def _expectations(self, model: int) -> Iterator[tuple[_Tile, np.ndarray, np.ndarray]]:
-        """Each tile's result, in an order that does not depend on the number of devices."""
-        launched = (self._launch(model, batch) for batch in self._batches)
-        result = next(launched, None)
+    def _expectations(self, model: int) -> Iterator[tuple[_Tile, np.ndarray]]:
+        """Each tile's links, in an order that does not depend on the number of devices."""
+        launched = self._launches(model)
+        following = next(launched, None)
         for batch in self._batches:
-            assert result is not None
             # The devices work on the next batch while the host counts this one.
-            (links, moves), result = result, next(launched, None)
+            links, following = following, next(launched, None)
+            assert links is not None
             for device, tile in enumerate(batch.tiles):
-                yield tile, *(np.asarray(x.addressable_data(device)) for x in (links, moves))
+                yield tile, np.asarray(links.addressable_data(device))
 
-    def _launch(self, model: int, batch: _Batch) -> tuple[jax.Array, jax.Array]:
-        devices, _, width, lanes = batch.words.rarity.shape
-        counts = np.empty((devices, width, width, lanes), np.float32)
-        totals = np.empty((devices, 2, width, lanes), np.float32)
-        for device, tile in enumerate(batch.tiles):
-            cells = counts[device].ravel()
-            self._counts.take(tile.entries, out=cells, mode="wrap")
-            cells[tile.cells] -= tile.weights
-            totals[device] = self._totals[tile.stems] - tile.linked
-        models = np.where(np.arange(devices) < len(batch.tiles), model, IDLE).astype(np.int32)
-        moves = self._jumps[:, _distances(width)].astype(np.float32)
-        return expect_on(self._mesh)(models, batch.words, counts, totals, moves)
+    def _launches(self, model: int) -> Iterator[jax.Array]:
+        jumps = self._jumps() if model == HMM else np.zeros((2, len(_JUMPS)))
+        moves: dict[int, jax.Array] = {}
+        for tiles, words in self._batches:
+            devices, _, width, lanes = words.rarity.shape
+            if width not in moves:
+                everywhere = NamedSharding(self._mesh, PartitionSpec())
+                moves[width] = jax.device_put(_moves(jumps, width), everywhere)
+            counts = _aligned_empty(devices, width, width, lanes)
+            totals = np.empty((devices, 2, width, lanes), np.float32)
+            for device, tile in enumerate(tiles):
+                cells = counts[device].ravel()
+                if self._started:
+                    self._counts.take(tile.entries, out=cells, mode="wrap")
+                    np.subtract.at(cells, tile.cells, tile.weights)
+                else:
+                    cells.fill(0)
+                totals[device] = self._totals.take(tile.stems) - tile.linked
+            models = np.where(np.arange(devices) < len(tiles), model, IDLE).astype(np.int32)
+            yield compiled(self._mesh, width)(models, words, counts, totals, moves[width])
 
 
-def _distances(width: int) -> Int[np.ndarray, "width+1 width+1"]:
-    """For each move between two states, its jump's place in `_JUMPS`."""
-    states = np.arange(width + 1)
-    return states - states[:, None] + WIDEST
+def _aligned_empty(*shape: int) -> Float[np.ndarray, "..."]:
+    """An array on a 64-byte boundary, which a CPU device reads without a copy."""
+    spare = np.empty(math.prod(shape) + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)
+
+
+def _run_starts(ordered: Int[np.ndarray, " values"]) -> Bool[np.ndarray, " values"]:
+    return np.concatenate([[True], ordered[1:] != ordered[:-1]])
+
+
+def _moves(jumps: Float[np.ndarray, "2 jumps"], width: int) -> Float[np.ndarray, "2 width+1 width"]:
+    """The weight of a move from each position, and last from the start, to each position."""
+    origins = np.append(np.arange(width), -1)
+    return jumps.astype(np.float32).take(np.arange(width) - origins[:, None] + WIDEST, axis=1)

@@ -1,6 +1,5 @@
 """One side of a parallel text as the aligner sees it: a stem and a spelling for each token."""
 
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -14,6 +13,7 @@ from jaxmuto.text.normalise import fold
 
 _SHORTEST_STEM, _LONGEST_STEM = 3, 32
 _SPELT_LETTERS = 8
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Side(NamedTuple):
@@ -42,18 +42,18 @@ def encode(sentences: Sequence[Sequence[str]], language: str, stem_count: int) -
     for word, count in zip(words, forms.values(), strict=True):
         frequencies[word] += count
     stem_of = stems(frequencies, stem_count)
-    numbers = {stem: number for number, stem in enumerate(dict.fromkeys(stem_of.values()))}
+    by_frequency = dict.fromkeys(stem_of[word] for word, _ in frequencies.most_common())
+    numbers = {stem: number for number, stem in enumerate(by_frequency)}
     rows = {form: row for row, form in enumerate(forms)}
     tokens = np.array([*map(rows.__getitem__, chain.from_iterable(sentences)), len(forms)])
     form_stems = np.array([*(numbers[stem_of[word]] for word in words), len(numbers)])
-    spellings = np.array([*map(spelling, words), 0], np.uint64).view(np.uint32).reshape(-1, 2)
-    return Side(sentence_offsets(sentences), form_stems[tokens], spellings[tokens])
+    return Side(sentence_offsets(sentences), form_stems[tokens], spellings([*words, ""])[tokens])
 
 
 def stems(frequencies: Mapping[str, int], stem_count: int) -> dict[str, str]:
     """Each word's longest prefix that starts `stem_count` tokens or more.
 
-    Frequent words stay whole and rare ones pool with their kin, so stems lengthen as a corpus grows.
+    Frequent words stay whole and rare ones pool with their kin, so stems lengthen with more text.
     """
     found = {word: word[:_SHORTEST_STEM] for word in frequencies}
     growing = list(frequencies)
@@ -67,10 +67,15 @@ def stems(frequencies: Mapping[str, int], stem_count: int) -> dict[str, str]:
     return found | {word: word for word in growing if frequencies[word] >= stem_count}
 
 
-def spelling(word: str) -> int:
-    """A set of 64 bits: the hashed pairs of neighbours and next-but-ones in the romanised word."""
-    letters = ("^" + (anyascii(word).lower() or word)[:_SPELT_LETTERS]).encode()
-    bits = 0
-    for pair in chain(*(zip(letters, letters[gap:], strict=False) for gap in (1, 2))):
-        bits |= 1 << zlib.crc32(bytes(pair)) % 64
-    return bits
+def spellings(words: Sequence[str]) -> UInt32[np.ndarray, "words 2"]:
+    """Sets of 64 bits: the hashed pairs of neighbours and next-but-ones in the romanised words."""
+    starts = (word[:_SPELT_LETTERS] for word in words)
+    romanised = [f"^{anyascii(start).lower() or start}".encode() for start in starts]
+    letters = (
+        np.array(romanised, f"S{_SPELT_LETTERS + 1}")[:, None].view(np.uint8).astype(np.uint64)
+    )
+    before = np.hstack([letters[:, :-1], letters[:, :-2]])
+    after = np.hstack([letters[:, 1:], letters[:, 2:]])
+    hashes = (before << 8 | after) * _GOLDEN_RATIO >> 58
+    bits = np.bitwise_or.reduce((after > 0).astype(np.uint64) << hashes, axis=1)
+    return bits[:, None].view(np.uint32)

@@ -1,0 +1,169 @@
+"""One language's fitted trigram HMM: counts from tagged text, smoothed for decoding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy import sparse
+
+from jaxmuto.tagging import decoding, spelling
+from jaxmuto.tagging.spelling import KNOBS
+from jaxmuto.tagging.vocabulary import BOUNDARY, Sentences, Vocabulary
+
+KNOBS.update(backoff=10.0, decode_beta=1.0)
+
+
+class Tagged(NamedTuple):
+    """Tags for some sentences."""
+
+    tags: list[list[str]]
+    confidences: list[list[float]] | None
+    """Each tag's posterior probability, if asked for."""
+    unknown_rate: float
+    """The share of tokens that are in neither the lexicon nor the training text."""
+
+
+@dataclass(frozen=True)
+class LanguageHMM:
+    """State 0 is the boundary, and the others are the vocabulary's tags."""
+
+    vocabulary: Vocabulary
+    trigrams: Int[np.ndarray, "states states states"]
+    emitted: Float[np.ndarray, "words states"]
+    """How often each of the vocabulary's words had each tag."""
+    transition_prior: float
+    emission_prior: float
+
+    @classmethod
+    def from_tags(
+        cls,
+        vocabulary: Vocabulary,
+        words: Int[np.ndarray, " tokens"],
+        lengths: Int[np.ndarray, " sentences"],
+        tags: Int[np.ndarray, " tokens"],
+        transition_prior: float,
+        emission_prior: float,
+    ) -> "LanguageHMM":
+        """Count the trigrams and emissions of a tagged text."""
+        states = 1 + len(vocabulary.tags)
+        ends = np.cumsum([0, *lengths[lengths > 0]])
+        stream = np.insert(tags, np.repeat(ends, 2), BOUNDARY)
+        trigrams = _count((states,) * 3, stream[:-2], stream[1:-1], stream[2:])
+        emitted = _count((len(vocabulary.words), states), words - 1, tags)
+        return cls(vocabulary, trigrams, emitted, transition_prior, emission_prior)
+
+    def tag(self, sentences: Sentences, confidence: bool = False) -> Tagged:
+        """Each sentence's Viterbi tags."""
+        kinds, tokens = self.vocabulary.encode(sentences)
+        lengths = np.array(list(map(len, sentences)), np.int64)
+        numbers = np.array([self.vocabulary.numbers.get(kind, 0) for kind in kinds], np.int64)
+        problem = (self.transitions, self._emissions(kinds, numbers), tokens, lengths)
+        tags = decoding.viterbi(*problem)
+        names = np.array(["", *self.vocabulary.tags], object)[tags]
+        unknown = (numbers == 0) & ~self.vocabulary.known(kinds)
+        return Tagged(
+            split(names, lengths),
+            split(decoding.confidences(*problem, tags), lengths) if confidence else None,
+            float(unknown[tokens].sum() / max(len(tokens), 1)),
+        )
+
+    @cached_property
+    def transitions(self) -> Float[np.ndarray, "states states states"]:
+        """p(tag | two tags before): backed off to bigrams, or the papers' plain pseudo-counts."""
+        counts = self.trigrams.astype(float)
+        counts[1:, BOUNDARY] = 0
+        if self.vocabulary.cased:
+            unigrams = _normalised(counts.sum((0, 1)) + 1)
+            bigrams = _normalised(counts.sum(0) + KNOBS["backoff"] * unigrams)
+            return _normalised(counts + KNOBS["backoff"] * bigrams)
+        return _normalised(counts + self.transition_prior)
+
+    def _emissions(self, words: list[str], numbers: np.ndarray) -> Float[np.ndarray, "words states"]:
+        """p(word | tag), where `numbers` is 0 for a word outside the vocabulary."""
+        seen = (numbers > 0)[:, None]
+        counts = seen * self.emitted[numbers - 1]
+        prior = self.vocabulary.allowed(words).astype(float)
+        if self.vocabulary.cased:
+            votes, tables = self._votes
+            own = seen * votes[numbers - 1]
+            others = [
+                np.maximum(totals[[numbering.get(name, 0) for name in level]] - own, 0)
+                for (numbering, totals), level in zip(tables, spelling.groups(words), strict=True)
+            ]
+
+            def refine(estimate: np.ndarray, levels: slice, strength: float) -> np.ndarray:
+                for level in others[levels]:
+                    estimate = spelling.backed_off(estimate, level, strength)
+                return estimate
+
+            prior = spelling.tag_given_spelling(self._language_votes, refine, prior, KNOBS) * KNOBS["decode_beta"]
+        return (counts + self.emission_prior * prior) / self._totals
+
+    @cached_property
+    def _totals(self) -> Float[np.ndarray, " states"]:
+        """Each tag's count and pseudo-count. With spelling, the words' votes stand for the prior."""
+        if self.vocabulary.cased:
+            prior = self._language_votes
+        else:
+            prior = self.vocabulary.allowed(self.vocabulary.words).sum(0)
+        return self.emitted.sum(0) + self.emission_prior * prior + 1
+
+    @cached_property
+    def _language_votes(self) -> Float[np.ndarray, " states"]:
+        return self._votes[0].sum(0)
+
+    @cached_property
+    def _votes(self) -> tuple[np.ndarray, list[tuple[dict[str, int], np.ndarray]]]:
+        """Each word type's vote, and at each level the groups' numbers and their summed votes."""
+        words = self.vocabulary.words
+        weights = spelling.vote_weights(self.vocabulary, self.emitted.sum(1))
+        votes = spelling.votes(self.emitted, self.vocabulary.allowed(words), *weights)
+        numberings, groups = spelling.number_groups(words)
+        each = (np.ones(len(words)), np.arange(len(words)))
+        totals = [sparse.coo_array((each[0], (group, each[1]))).tocsr() @ votes for group in groups]
+        return votes, list(zip(numberings, totals, strict=True))
+
+    def to_bundle(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The model as JSON and plain arrays."""
+        vocabulary = self.vocabulary
+        header = {
+            "language": vocabulary.language,
+            "lexicon": {word: sorted(tags) for word, tags in vocabulary.lexicon.items()},
+            "tags": vocabulary.tags,
+            "symbol_tags": vocabulary.symbol_tags,
+            "spelling": vocabulary.cased,
+            "words": vocabulary.words,
+            "priors": [self.transition_prior, self.emission_prior],
+        }
+        return header, {"trigrams": self.trigrams, "emitted": self.emitted}
+
+    @classmethod
+    def from_bundle(cls, header: Mapping[str, Any], trigrams: np.ndarray, emitted: np.ndarray) -> "LanguageHMM":
+        """The inverse of `to_bundle`."""
+        vocabulary = Vocabulary(
+            header["language"],
+            {word: frozenset(tags) for word, tags in header["lexicon"].items()},
+            *(header[name] for name in ("tags", "symbol_tags", "spelling", "words")),
+        )
+        states = 1 + len(vocabulary.tags)
+        trigrams = trigrams.reshape((states,) * 3)
+        emitted = emitted.reshape(len(vocabulary.words), states)
+        return cls(vocabulary, trigrams, emitted, *header["priors"])
+
+
+def split(tokens: np.ndarray, lengths: np.ndarray) -> list[list[Any]]:
+    """A flat array as one list a sentence."""
+    flat, ends = tokens.tolist(), np.cumsum(lengths).tolist()
+    return [flat[end - length : end] for end, length in zip(ends, lengths.tolist(), strict=True)]
+
+
+def _count(shape: tuple[int, ...], *index: np.ndarray) -> np.ndarray:
+    flat = np.bincount(np.ravel_multi_index(index, shape), minlength=np.prod(shape))
+    return flat.reshape(shape).astype(np.int32)
+
+
+def _normalised(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum(-1, keepdims=True)

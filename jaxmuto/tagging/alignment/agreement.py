@@ -55,7 +55,7 @@ def expect(
     stem. Both leave out the cell's or token's own, so that a rare word cannot vouch for itself.
     """
     present = words.rarity > 0
-    unlinked = jnp.where(present, _UNLINKED_ODDS, 1.0)
+    unlinked = jnp.where(present, _UNLINKED_ODDS, 1).astype(counts.dtype)
 
     def by_model_one(emit: Array) -> Array:
         return jax.vmap(model_one)(emit * _diagonal(words.places), unlinked)
@@ -81,9 +81,9 @@ def compiled(mesh: Mesh, width: int) -> Any:
     """`expect` on a tile for each device. All but `moves` have devices as a first axis."""
 
     def own(*arguments: Any) -> Cells:
-        return expect(*jax.tree.map(lambda x: x[0], arguments[:-1]), arguments[-1])
+        return expect(*jax.tree.map(lambda x: x[0], arguments[:-1]), *arguments[-1:])
 
-    def split(dtype: Any, *shape: int) -> jax.ShapeDtypeStruct:
+    def split(dtype: Any, *shape: int) -> Any:
         return jax.ShapeDtypeStruct((mesh.size, *shape), dtype, sharding=NamedSharding(mesh, SPLIT))
 
     side = width, LANES[width]

@@ -20,6 +20,7 @@ from jaxmuto.tagging.alignment.settings import AlignSettings
 from jaxmuto.tagging.alignment.tiles import WIDEST, tile_widths
 from jaxmuto.tagging.alignment.training import Posterior, Training
 from jaxmuto.tagging.alignment.words import Side, encode
+from jaxmuto.text.files import write_lines
 from jaxmuto.text.links import write_links
 from jaxmuto.text.parallel import ParallelText, Sentence, read_parallel
 
@@ -27,6 +28,9 @@ Links = Int[np.ndarray, "links 3"]
 """Sorted rows of sentence, position in the first language, position in the second."""
 
 _SURE_THRESHOLD = 0.3
+_PLENTY_OF_TOKENS = 50_000
+_QUICK_ROUNDS: dict[str, Any] = {"model_one_rounds": 2, "hmm_rounds": 2}
+"""With plenty of tokens a language, the sure links are found in fewer rounds."""
 _PAIRS_AT_ONCE = 8
 """More would only wait for Python's lock."""
 _BYTES_PER_CELL = 32
@@ -43,6 +47,15 @@ class Alignment:
     def save(self, path: str | Path) -> None:
         """Write a line for each sentence pair, with 0-based `i-j` links."""
         write_links(Path(path), self.links, len(self.text.ids))
+
+    def save_words(self, path: str | Path) -> None:
+        """Write the words that the links count, as `first ||| second`; `_` joins a spaced word."""
+
+        def spaced(sentence: Sentence) -> str:
+            return " ".join("_".join(word.split()) or "_" for word in sentence)
+
+        pairs = zip(*self.text.sentences.values(), strict=True)
+        write_lines(path, (" ||| ".join(map(spaced, pair)) for pair in pairs))
 
 
 def align(
@@ -83,7 +96,9 @@ def align_all(
 ) -> dict[tuple[str, str], Links]:
     """Sure, one-to-one links for every pair of languages. They are the same for every `seed`."""
     monitor = monitor or Monitor(progress=False)
-    settings = AlignSettings(threshold=_SURE_THRESHOLD, one_to_one=True)
+    tokens = np.median([sum(map(len, sentences)) for sentences in text.sentences.values()])
+    rounds = _QUICK_ROUNDS if tokens > _PLENTY_OF_TOKENS else {}
+    settings = AlignSettings(threshold=_SURE_THRESHOLD, one_to_one=True, **rounds)
     pairs = list(combinations(text.sentences, 2))
     mesh, workers = mesh.local_mesh, min(core_count(), _PAIRS_AT_ONCE, len(pairs))
 

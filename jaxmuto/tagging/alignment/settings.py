@@ -25,13 +25,13 @@ class AlignSettings(ReadSettings):
         ge=1,
         le=limits.TOKENS,
         description="A word is cut to its longest prefix that starts at least this many tokens, "
-        "but to no fewer than 3 characters. 1 keeps whole words.",
+        "but to no fewer than 3 characters. Words with digits stay whole, and 1 keeps all whole.",
     )
     model_one_rounds: int = Field(
-        default=2, ge=1, le=limits.SWEEPS, description="Rounds of EM with IBM Model 1."
+        default=4, ge=1, le=limits.SWEEPS, description="Rounds of EM with IBM Model 1."
     )
     hmm_rounds: int = Field(
-        default=2, ge=0, le=limits.SWEEPS, description="Rounds of EM with the HMM, after Model 1."
+        default=4, ge=0, le=limits.SWEEPS, description="Rounds of EM with the HMM, after Model 1."
     )
     device: Device = Field(
         default="auto", description=SamplerSettings.model_fields["device"].description

@@ -3,12 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Bool, Int, UInt32
+
+from jaxmuto.tagging.alignment.words import Side
 
 LANES = {18: 320, 30: 128, 48: 48, 74: 16, 128: 8}
 """For each width in tokens, the sentence pairs in a tile: about 100,000 cells in all."""
 
 WIDEST = max(LANES)
+
+_ANCHOR_SPAN = 9
+_DRIFT_DEVIATIONS = 4
 
 
 class Tiles(NamedTuple):
@@ -27,9 +32,9 @@ class _Windows(NamedTuple):
     owned_stop: Int[np.ndarray, "windows 2"]
 
 
-def pack(offsets: Int[np.ndarray, "sentences+1 2"]) -> list[Tiles]:
+def pack(first: Side, second: Side) -> list[Tiles]:
     """Tiles for every sentence that has words on both sides. No cell is owned twice."""
-    windows = _windows(offsets)
+    windows = _windows((first, second))
     widths = tile_widths((windows.stop - windows.start).max(axis=1))
     packed = []
     for width, lanes in LANES.items():
@@ -50,11 +55,12 @@ def tile_widths(lengths: Int[np.ndarray, " sentences"]) -> Int[np.ndarray, " sen
     return widths[np.searchsorted(widths, np.minimum(lengths, WIDEST))]
 
 
-def _windows(offsets: Int[np.ndarray, "sentences+1 2"]) -> _Windows:
+def _windows(sides: tuple[Side, Side]) -> _Windows:
     """A pair that fits a tile is one window; a longer one is a band of windows on its diagonal.
 
     Each of those owns the middle half of its longer side, so they overlap by half.
     """
+    offsets = np.stack([side.offsets for side in sides], axis=1)
     lengths = np.diff(offsets, axis=0)
     longest = lengths.max(axis=1)
     counts = np.where(longest > WIDEST, -(-longest // (WIDEST // 2)), 1) * lengths.all(axis=1)
@@ -62,8 +68,39 @@ def _windows(offsets: Int[np.ndarray, "sentences+1 2"]) -> _Windows:
     piece = (np.arange(len(sentence)) - (np.cumsum(counts) - counts)[sentence])[:, None]
     length, count = lengths[sentence], counts[sentence, None]
     low, high = piece * length // count, (piece + 1) * length // count
-    start = np.clip((low + high - WIDEST) // 2, 0, np.maximum(length - WIDEST, 0))
+    middle = (low + high) // 2
+    for number in np.flatnonzero(lengths.min(axis=1) > WIDEST):
+        rows = slice(*np.searchsorted(sentence, [number, number + 1]))
+        lead = lengths[number].argmax()
+        words = [side.spellings[slice(*side.offsets[number : number + 2])] for side in sides]
+        middle[rows, 1 - lead] += _drift(words[lead], words[1 - lead], middle[rows, lead])
+    start = np.clip(middle - WIDEST // 2, 0, np.maximum(length - WIDEST, 0))
     stop = np.minimum(start + WIDEST, length)
     longer = np.arange(2) == length.argmax(axis=1)[:, None]
     bounds = start, stop, np.where(longer, low, start), np.where(longer, high, stop)
     return _Windows(*(offsets[sentence] + bound for bound in bounds))
+
+
+def _drift(
+    longer: UInt32[np.ndarray, "long 2"],
+    shorter: UInt32[np.ndarray, "short 2"],
+    places: Int[np.ndarray, " places"],
+) -> Int[np.ndarray, " places"]:
+    """How far the translation lies off the diagonal at these `places` of the longer side.
+
+    The anchors are spellings that both sides use equally often, such as names and numbers.
+    """
+    kinds = np.unique(np.concatenate([longer, shorter]).view(np.uint64), return_inverse=True)[1]
+    sides = np.split(kinds.ravel(), [len(longer)])
+    shared = np.equal(*(np.bincount(side, minlength=len(kinds)) for side in sides))
+    found = [np.flatnonzero(shared[side]) for side in sides]
+    here, there = (
+        at[np.argsort(side[at], kind="stable")] for at, side in zip(found, sides, strict=True)
+    )
+    drifts = there - here * len(shorter) / len(longer)
+    # The drift is a random walk, so a match much farther off than its square root is chance.
+    near = np.abs(drifts) < _DRIFT_DEVIATIONS * np.sqrt(len(longer))
+    here, drifts = here[near], drifts[near][np.argsort(here[near])]
+    padded = np.pad(drifts, _ANCHOR_SPAN // 2 + 1)
+    smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, _ANCHOR_SPAN), axis=1)
+    return np.interp(places, [-1, *np.sort(here), len(longer)], smooth).astype(int)

@@ -76,7 +76,7 @@ class Training:
 
     def __init__(self, first: Side, second: Side, mesh: Mesh) -> None:
         self._mesh, self._sides = mesh, (first, second)
-        packed = pack(np.stack([first.offsets, second.offsets], axis=1))
+        packed = pack(first, second)
         self._batches = [batch for tiles in packed for batch in self._batched(tiles)]
         self._tiles = [tile for batch in self._batches for tile in batch.tiles]
         keys = np.sort(np.concatenate([[-1], *(tile.keys for tile in self._tiles)]))

@@ -1,5 +1,6 @@
 """One side of a parallel text as the aligner sees it: a stem and a spelling for each token."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -12,6 +13,7 @@ from jaxtyping import Int, UInt32
 from jaxmuto.text.normalise import fold
 
 _SHORTEST_STEM, _LONGEST_STEM = 3, 32
+_DIGIT = re.compile(r"\d")
 _SPELT_LETTERS = 8
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -54,6 +56,7 @@ def stems(frequencies: Mapping[str, int], stem_count: int) -> dict[str, str]:
     """Each word's longest prefix that starts `stem_count` tokens or more.
 
     Frequent words stay whole and rare ones pool with their kin, so stems lengthen with more text.
+    Numbers and codes do not inflect, so a word with a digit stays whole.
     """
     found = {word: word[:_SHORTEST_STEM] for word in frequencies}
     growing = list(frequencies)
@@ -64,7 +67,8 @@ def stems(frequencies: Mapping[str, int], stem_count: int) -> dict[str, str]:
             starts[word[:length]] += frequencies[word]
         growing = [word for word in growing if starts[word[:length]] >= stem_count]
         found.update((word, word[:length]) for word in growing)
-    return found | {word: word for word in growing if frequencies[word] >= stem_count}
+    whole = [word for word in growing if frequencies[word] >= stem_count]
+    return found | {word: word for word in chain(whole, filter(_DIGIT.search, frequencies))}
 
 
 def spellings(words: Sequence[str]) -> UInt32[np.ndarray, "words 2"]:

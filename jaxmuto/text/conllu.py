@@ -6,7 +6,8 @@ Each sentence keeps its own lines, so that writing it back changes nothing but t
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from functools import lru_cache
+from itertools import groupby, takewhile
 from pathlib import Path
 from sys import intern
 
@@ -15,6 +16,7 @@ from jaxmuto.text.files import fault, quote
 COLUMNS = 10
 NO_VALUE = "_"
 _FORM, _TAG, _MISC = 1, 3, 9
+_NUMBERS = [str(number) for number in range(1, 1000)]
 _CONFIDENCE = "TagConfidence="
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _SENTENCE_ID = re.compile(r"#\s*sent_id(?:\s*=|\s)(.*)")
@@ -35,35 +37,66 @@ class Annotated:
     """The id of the document that it opens: empty if that has none, None if it opens none."""
 
 
+def _checked_words(path: Path, start: int, block: list[str]) -> list[str]:
+    """The cells of a sentence's words, row after row, with each line checked on its own."""
+    words: list[str] = []
+    for number, line in enumerate(block, start):
+        if line.startswith("#"):
+            continue
+        cells = line.split("\t")
+        expected = len(words) // COLUMNS + 1
+        if len(cells) != COLUMNS:
+            reason = f"CoNLL-U has {COLUMNS} columns separated by tabs, not {len(cells)}"
+            raise fault(path, number, f"{reason}: {quote(line)}")
+        if not cells[_FORM]:
+            raise fault(path, number, "the word in column 2 is empty")
+        if cells[0] == str(expected):
+            words += cells
+        elif not _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
+            reason = f"expected word number {expected}, not {quote(cells[0])}"
+            raise fault(path, number, f"{reason}; one blank line must end each sentence")
+    return words
+
+
+def _words(path: Path, start: int, block: list[str], comments: int) -> list[str]:
+    """The same cells. Most sentences are just rows 1, 2, 3..., which one split can confirm."""
+    rows = len(block) - comments
+    cells = "\t".join(block[comments:]).split("\t")
+    is_plain = len(cells) == rows * COLUMNS and cells[::COLUMNS] == _NUMBERS[:rows]
+    return cells if is_plain and all(cells[_FORM::COLUMNS]) else _checked_words(path, start, block)
+
+
+@lru_cache(1024)
+def _tag(cell: str) -> str:
+    return cell.strip() or NO_VALUE
+
+
 def read_conllu(path: Path, lines: Iterable[str]) -> Iterator[Annotated]:
     """The sentences of a file. Ranges (`3-4`) and empty nodes (`8.1`) are not words."""
-    sentence = Annotated(1)
-    block: list[str] = []
-    for number, line in enumerate(chain(lines, [""]), 1):
-        cells = line.split("\t")
-        if len(cells) == COLUMNS and cells[0] == str(len(sentence.forms) + 1) and cells[_FORM]:
-            sentence.forms.append(intern(cells[_FORM]))
-            sentence.tags.append(intern(cells[_TAG].strip() or NO_VALUE))
-        elif not line.strip():
-            if sentence.forms:
-                sentence.block = "\n".join(block)
-                yield sentence
-                sentence, block = Annotated(number + 1), []
+    end = 1
+    sentence = Annotated(0)
+    above: list[str] = []
+    for is_filled, group in groupby(("" if line.isspace() else line for line in lines), bool):
+        block = list(group)
+        start, end = end, end + len(block)
+        if not is_filled:
             continue
-        elif line.startswith("#"):
+        comments = list(takewhile(lambda line: line.startswith("#"), block))
+        for number, line in enumerate(comments, start):
             if found := _SENTENCE_ID.match(line):
                 sentence.id, sentence.line = found[1].strip(), number
             elif found := _NEW_DOCUMENT.match(line):
                 sentence.document = (found[1] or "").strip()
-        elif len(cells) != COLUMNS:
-            reason = f"CoNLL-U has {COLUMNS} columns separated by tabs, not {len(cells)}"
-            raise fault(path, number, f"{reason}: {quote(line)}")
-        elif not cells[_FORM]:
-            raise fault(path, number, "the word in column 2 is empty")
-        elif not _RANGE_OR_EMPTY_NODE.fullmatch(cells[0]):
-            reason = f"expected word number {len(sentence.forms) + 1}, not {quote(cells[0])}"
-            raise fault(path, number, f"{reason}; one blank line must end each sentence")
-        block.append(line)
+        cells = _words(path, start, block, len(comments))
+        if not cells:  # Comments that stand alone go with the next sentence.
+            above += block
+            continue
+        sentence.line = sentence.line or start
+        sentence.forms = list(map(intern, cells[_FORM::COLUMNS]))
+        sentence.tags = list(map(_tag, cells[_TAG::COLUMNS]))
+        sentence.block = "\n".join(above + block)
+        yield sentence
+        sentence, above = Annotated(0), []
 
 
 def new_block(id_: str, forms: Sequence[str], text: str | None) -> str:

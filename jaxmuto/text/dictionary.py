@@ -13,14 +13,15 @@ from jaxmuto.text.files import fault, quote, read_lines
 from jaxmuto.text.lemmas import Lemmatiser
 from jaxmuto.text.normalise import clean, fold
 from jaxmuto.text.pipeline import Pipeline
-from jaxmuto.text.records import split_row
+from jaxmuto.text.records import common_delimiter, split_row
 
 logger = logging.getLogger(__name__)
 
 Pair = tuple[str, str]
 Numbered = Sequence[tuple[int, str]]
+Speller = Callable[[str], Sequence[str]]
+"""From a dictionary entry to the terms that it stands for."""
 
-_SAMPLED_LINES = 200
 # {grammar}, [domain], (comment) and <other spelling>, innermost first.
 _NOTE = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|<[^<>]*>")
 _ABBREVIATION = re.compile(r" /[^/ |][^/|]*/(?=[ ;,]|$)")
@@ -31,7 +32,7 @@ _HEADWORD = re.compile(
     rf"(?:\s++(?:oneself|{_OBJECT}(?:/{_OBJECT})*+))*+\s*+"
 )
 _SCORE = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
-_ALTERNATIVES = re.compile("[,;]")
+_ALTERNATIVES = re.compile(";|,(?![0-9])")
 
 
 def _without_notes(line: str) -> str:
@@ -65,23 +66,31 @@ def _ding_pairs(path: Path, lines: Numbered) -> Iterator[Pair]:
         logger.info("%s: %d lines with unequal sub-entries give only their first", path, unequal)
 
 
+def _alternatives(cell: str) -> list[str]:
+    """The entries of a cell such as `Haus {n}, Heim` or `to go`. Phrases stay whole."""
+    entries = _ALTERNATIVES.split(_without_notes(cell) if " " in cell else cell)
+    return [(_headwords(entry) or [entry.strip()])[0] for entry in entries if entry.strip()]
+
+
 def _column_pairs(path: Path, lines: Numbered, delimiter: str | None) -> Iterator[Pair]:
-    """The two words of each line. A number beside them, such as a score, is ignored."""
+    """The first two words of each line. A row number, a score or a further column is ignored."""
     for number, line in lines:
-        cells = split_row(line, delimiter) if delimiter else line.split()
-        filled = [cell for cell in map(str.strip, cells) if cell]
-        if len(filled) > 2:
-            filled = [cell for cell in filled if not _SCORE.fullmatch(cell)]
-            if len(filled) > 2:
-                reason = "expected a word and its translation, with a tab between them"
-                raise fault(path, number, f"{reason}, not {quote(line)}")
-        elif len(cells) == 1 and number != lines[0][0]:  # The first line may be a title.
-            raise fault(path, number, f"{quote(line)} has no translation, or another separator")
-        if len(filled) == 2:
-            first, second = (_ALTERNATIVES.split(cell) for cell in filled)
-            for a, b in product(map(str.strip, first), map(str.strip, second)):
-                if a and b:
-                    yield a, b
+        cells = list(map(str.strip, split_row(line, delimiter) if delimiter else line.split()))
+        if len(cells) > 2:
+            words = [cell for cell in cells if not _SCORE.fullmatch(cell)]
+            cells = words if len(words) >= 2 else cells
+            if len(cells) > 2 and not cells[0]:  # A sheet that starts in its second column.
+                del cells[0]
+        # Only a tab or the like tells a further column from a phrase.
+        if len(cells) == 1 or (len(cells) > 2 and not delimiter):
+            if number == lines[0][0]:  # A title.
+                continue
+            reason = "expected a word and its translation, with a tab between them"
+            raise fault(path, number, f"{reason}, not {quote(line)}")
+        if cells[0].isalpha() and cells[1].isalpha():
+            yield cells[0], cells[1]
+        else:
+            yield from product(_alternatives(cells[0]), _alternatives(cells[1]))
 
 
 def read_dictionary(path: Path | str, encoding: str = "utf-8") -> list[Pair]:
@@ -92,11 +101,7 @@ def read_dictionary(path: Path | str, encoding: str = "utf-8") -> list[Pair]:
         for number, line in enumerate(read_lines(path, encoding), 1)
         if line.strip() and not line.startswith("#")
     ]
-    sample = [line for _, line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
-    delimiter = next(
-        (mark for mark in ("::", *"\t;,|=") if 2 * sum(mark in s for s in sample) >= len(sample)),
-        None,
-    )
+    delimiter = common_delimiter([line for _, line in lines], ("::", *"\t;,|="))
     found = _ding_pairs(path, lines) if delimiter == "::" else _column_pairs(path, lines, delimiter)
     pairs = list(dict.fromkeys(found))
     if not pairs:
@@ -104,25 +109,34 @@ def read_dictionary(path: Path | str, encoding: str = "utf-8") -> list[Pair]:
     return pairs
 
 
-def _speller(pipeline: Pipeline, words: Collection[str]) -> Callable[[str], Sequence[str]]:
-    """A function from a dictionary entry to the terms that it stands for."""
-    if not pipeline.tokenized:
-        return cache(lambda entry: (term,) if (term := pipeline.term(entry)) else ())
-
-    # Tokens stay as they are, so an entry stands for those that differ from it in case alone,
-    # or, if there are none, for those that share its lemma.
-    lemma = Lemmatiser(pipeline.language).lemma
-    by_spelling, by_lemma = defaultdict(list), defaultdict(list)
-    for word in sorted(words):
-        by_spelling[fold(word, pipeline.language)].append(word)
-        by_lemma[lemma(clean(word))].append(word)
-
-    @cache
+def _term_speller(pipeline: Pipeline, words: Collection[str]) -> Speller:
     def spell(entry: str) -> Sequence[str]:
-        tokens = by_spelling.get(fold(entry, pipeline.language))
-        return tokens or by_lemma.get(lemma(clean(entry))) or ([] if " " in entry else [entry])
+        # In a lower-case list, `haus` is the corpus's noun and not a form of the verb `hausen`.
+        term = entry if entry in words else pipeline.term(entry)
+        return [term] if term else []
 
     return spell
+
+
+def _token_speller(language: str, words: Collection[str]) -> Speller:
+    """An entry stands for the tokens that it matches but for case, or else those with its lemma."""
+    lemma = Lemmatiser(language).lemma
+    by_spelling, by_lemma = defaultdict(list), defaultdict(list)
+    for word in sorted(words):
+        by_spelling[fold(word, language)].append(word)
+        by_lemma[lemma(clean(word))].append(word)
+
+    def spell(entry: str) -> Sequence[str]:
+        tokens = by_spelling.get(fold(entry, language)) or by_lemma.get(lemma(clean(entry)))
+        return tokens or ([] if " " in entry else [entry])
+
+    return spell
+
+
+def _speller(pipeline: Pipeline, words: Collection[str]) -> Speller:
+    if pipeline.tokenized:
+        return cache(_token_speller(pipeline.language, words))
+    return cache(_term_speller(pipeline, words))
 
 
 def _count_orders(

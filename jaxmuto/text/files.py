@@ -74,7 +74,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             while block := text.read(_BLOCK_CHARACTERS):
                 block += text.readline(limits.LINE_CHARACTERS + 1)
                 if "\0" in block:
-                    raise not_text
+                    raise InputError(f"{not_text}; it holds NUL characters")
                 # Files joined with `cat` have byte order marks inside too.
                 block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
                 lines = block.removesuffix("\n").split("\n")

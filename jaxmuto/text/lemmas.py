@@ -14,12 +14,8 @@ _SIMPLEMMA_CODES = {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}
 _STRATEGY = DefaultStrategy()
 _LONGEST_ACRONYM = 3
 # simplemma's German keeps the spelling of before 1996 (`Fluß`) and the genitive of place names.
-_RESPELLINGS = {
-    "de": (
-        (re.compile("(fa|ha|la|(?<!s)pa|gre|stre|ze|bi|mi|ri|chl?[ou]|flu|gu|ku|nu)ß$"), r"\1ss"),
-        (re.compile("(?<=..)(land|ien|reich|ika|ina)s$"), r"\1"),
-    )
-}
+_OLD_SHARP_S = re.compile("(fa|ha|la|(?<!s)pa|gre|stre|ze|bi|mi|ri|chl?[ou]|flu|gu|ku|nu)ß$")
+_PLACE_GENITIVES = ("lands", "iens", "reichs", "ikas", "chinas")
 
 
 class Lemmatiser:
@@ -30,7 +26,7 @@ class Lemmatiser:
         self._code = _SIMPLEMMA_CODES.get(self._language, self._language)
         self.available = self._code in SUPPORTED_LANGUAGES
         lines = (read_resource("lemmas", language) or "").splitlines()
-        self._corrections = {wrong: right for wrong, right in map(str.split, lines)}
+        self._corrections = dict(line.split() for line in lines)
 
     @cached_property
     def _listed(self) -> Callable[[str], str | None]:
@@ -44,8 +40,10 @@ class Lemmatiser:
     def lemma(self, word: str) -> str:
         """The folded lemma of a clean word. Case matters: `Stelle` is a noun, `stelle` a verb."""
         lemma = fold(self._cased_lemma(word) if self.available else word, self._language)
-        for pattern, replacement in _RESPELLINGS.get(self._language, ()):
-            lemma = pattern.sub(replacement, lemma)
+        if self._language == "de" and lemma.endswith("ß"):
+            lemma = _OLD_SHARP_S.sub(r"\1ss", lemma)
+        elif self._language == "de" and lemma.endswith(_PLACE_GENITIVES):
+            lemma = lemma[:-1]
         return self._corrections.get(lemma, lemma)
 
     def _cased_lemma(self, word: str) -> str:
@@ -53,7 +51,12 @@ class Lemmatiser:
             if len(word) <= _LONGEST_ACRONYM:  # `ISS` is no form of `essen`.
                 return word
             word = word[0] + fold(word[1:], self._language)
-        lemma = self._listed(word) or _STRATEGY.get_lemma(word, self._code) or word
+        lemma = (
+            self._listed(word)
+            or self._listed(fold(word, self._language))
+            or _STRATEGY.get_lemma(word, self._code)
+            or word
+        )
         # Some entries expand abbreviations (`cm`, `USSR`) instead of removing an ending.
         is_expansion = lemma.count(".") > word.count(".") or len(lemma) > 2 * len(word) + 4
         return word if is_expansion else lemma

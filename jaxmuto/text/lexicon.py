@@ -11,34 +11,59 @@ from jaxmuto.errors import InputError
 from jaxmuto.text.conllu import NO_VALUE
 from jaxmuto.text.files import fault, quote, read_lines, write_lines
 from jaxmuto.text.normalise import clean, fold
-from jaxmuto.text.records import split_row
+from jaxmuto.text.records import HEAD_LINES, common_delimiter, split_row
 from jaxmuto.text.sources import as_path, is_conllu
+from jaxmuto.text.tables import quoted
 from jaxmuto.text.treebank import Treebank
 
 Lexicon = dict[str, frozenset[str]]
 LexiconSource = str | Path | Mapping[str, str | Iterable[str]]
 
-_HEADER = re.compile(r"(word|form|token)s?\t(tags?|u?pos)", re.IGNORECASE)
+_WORD_COLUMN = re.compile("(word|form|token)s?", re.IGNORECASE)
+_TAG_COLUMN = re.compile("tags?|u?pos", re.IGNORECASE)
 _TAG_LIST = re.compile(r"\w[,;]\s*\w")
+
+
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        return line.split(maxsplit=1)
+    cells = split_row(line, delimiter)
+    if delimiter == "\t":  # Unquoted one by one, since a lone `"` is a word or a tag.
+        cells = [split_row(cell, delimiter)[0] for cell in line.split(delimiter)]
+    return [cell.strip() for cell in cells]
+
+
+def _beneath_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+    """The word and tag columns, if a header names them; otherwise `rows` as they are."""
+    for at, (_, names) in enumerate(rows[:HEAD_LINES]):
+        word = [i for i, name in enumerate(names) if _WORD_COLUMN.fullmatch(name)]
+        tags = [i for i, name in enumerate(names) if _TAG_COLUMN.fullmatch(name)]
+        if len(word) == len(tags) == 1:
+            return [
+                (number, [cells[i] for i in word + tags if i < len(cells)])
+                for number, cells in rows[at + 1 :]
+            ]
+    return rows
 
 
 def _entries(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
     lines = list(read_lines(path, encoding))
     if is_conllu(lines):
         raise InputError(f"{path} is a treebank, not a lexicon; read a lexicon off it first")
-    is_first = True
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or (line.startswith("#") and "\t" not in line):
-            continue
-        # The word `"` starts no quoted cell, even if its tag is `"` too.
-        cells = line.split("\t") if line.startswith('"\t') else split_row(line, "\t")
-        cells = [cell.strip() for cell in cells if cell.strip()]
-        if len(cells) != 2 or _TAG_LIST.search(cells[1]):
-            reason = "expected a word, a tab, and its tags separated by spaces"
-            raise fault(path, number, f"{reason}, not {quote(line)}")
-        if not (is_first and _HEADER.fullmatch("\t".join(cells))):
+    filled = [line for line in lines if line.strip() and not line.startswith("#")]
+    delimiter = common_delimiter(filled, "\t;,")
+    rows = [
+        (number, _cells(line, delimiter))
+        for number, line in enumerate(lines, 1)
+        if not line.startswith("#") or (delimiter and delimiter in line)
+    ]
+    for number, row in _beneath_header(rows):
+        cells = [cell for cell in row if cell]
+        if len(cells) == 2 and not _TAG_LIST.search(cells[1]):
             yield cells[0], clean(cells[1]).split()
-        is_first = False
+        elif cells:
+            reason = "expected a word, a tab, and its tags separated by spaces"
+            raise fault(path, number, f"{reason}, not {quote(lines[number - 1])}")
 
 
 def _mapping_entries(source: object) -> Iterator[tuple[str, list[str]]]:
@@ -107,7 +132,7 @@ def write_lexicon(path: Path | str, lexicon: Mapping[str, Iterable[str]]) -> Non
     """Write the file that `read_lexicon` reads, sorted by word."""
 
     def cell(text: str) -> str:
-        return '"' + text.replace('"', '""') + '"' if text[:1] == '"' and text != '"' else text
+        return quoted(text) if text[:1] == '"' and text != '"' else text
 
     lines = (f"{cell(word)}\t{cell(' '.join(sorted(lexicon[word])))}" for word in sorted(lexicon))
     write_lines(path, lines)

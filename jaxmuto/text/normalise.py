@@ -12,7 +12,8 @@ _PLAIN = re.compile("[ -~À-įĴ-žΑ-ώЀ-џ]*+")
 _INVISIBLE = re.compile(
     "[\xad\u034f\u061c\u0640\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 )
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+# Terminal colour codes, control characters, and halves of surrogate pairs.
+_CONTROL = re.compile("\x1b\\[[0-9;]*+m|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 # Ligatures, radicals that PDFs put for ideographs, presentation forms, and wide or narrow letters.
 # NFKC on all text would go too far: it turns `m²` into `m2` and `™` into letters.
 _GLYPH_VARIANTS = re.compile(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
+from jaxmuto.text.ids import numbered
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.sources import Texts, filled_length, read_texts
 from jaxmuto.text.treebank import SentenceSource, Treebank, to_treebank
@@ -89,7 +90,8 @@ def _read(
     texts, treebanks = {}, {}
     for language, source in sources.items():
         if isinstance(source, Treebank):
-            texts[language] = Texts("the treebank", source.ids, list(source.forms), has_ids=True)
+            has_ids = source.ids != numbered(len(source))
+            texts[language] = Texts("the treebank", source.ids, list(source.forms), has_ids)
             treebanks[language] = source
         else:
             texts[language] = read_texts(source, settings)

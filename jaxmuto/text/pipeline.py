@@ -201,16 +201,16 @@ class Pipeline:
 
     def _parts(self, word: str) -> list[str]:
         """A hyphenated word whole if the language has it, with or without hyphens, else split."""
-        parts = _HYPHEN.split(word)
+        parts = _HYPHEN.split(word.strip("_"))
         if len(parts) == 1 or not self.lemmas:
             return parts
         knows = self._lemmatiser.knows
-        if knows(hyphenated := "-".join(parts)):
+        joined, hyphenated = "".join(parts), "-".join(parts)
+        # `infor-mation` and `co-operation` are one word; `well-known` and `so-called` are not.
+        is_broken = knows(joined) and not all(len(part) > 3 and knows(part) for part in parts)
+        if knows(hyphenated) and not (is_broken and self.stop_words.isdisjoint(parts)):
             return [hyphenated]
-        # `infor-mation` and `co-operation` are one word, but `well-known` is not `wellknown`.
-        joined = "".join(parts)
-        is_compound = all(len(part) > 3 and knows(part) for part in parts)
-        return [joined] if knows(joined) and not is_compound else parts
+        return [joined] if is_broken else parts
 
     def _term(self, word: str) -> str | None:
         folded = fold(word, self.language)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -13,10 +14,13 @@ from jaxmuto.text.files import fault, quote
 from jaxmuto.text.normalise import clean
 from jaxmuto.text.settings import ReadSettings
 
+logger = logging.getLogger(__name__)
+
 Text = str | list[str]
 """Running text, or its tokens."""
 
 HEAD_LINES = 50
+_SAMPLED_LINES = 200
 _DELIMITERS = "\t,;|"
 _NO_DELIMITER = "\0"
 # Numbers stay as typed, so that the id 1.10 is not 1.1.
@@ -111,6 +115,12 @@ def split_row(line: str, delimiter: str) -> list[str]:
     return line.split(delimiter)
 
 
+def common_delimiter(lines: Sequence[str], marks: Iterable[str]) -> str | None:
+    """The first of `marks` that half of the lines hold; None stands for white space."""
+    sample = lines[:: len(lines) // _SAMPLED_LINES + 1]
+    return next((m for m in marks if 2 * sum(m in line for line in sample) >= len(sample)), None)
+
+
 def find_header(head: Sequence[str], settings: ReadSettings) -> Header | None:
     """The first row that names the text column. Whatever stands above it is a title."""
     wanted = _key(settings.text_column)
@@ -158,7 +168,9 @@ def read_table(path: Path, lines: list[str], settings: ReadSettings) -> Iterator
     """The rows of a CSV or TSV file, whose delimiter is the one that its header uses."""
     header = find_header(lines, settings)
     if header is None:
-        first = next((line for line in lines if line.strip()), "")
+        first = next((line for line in lines if line.strip()), None)
+        if first is None:
+            return
         raise InputError(
             f"{path} has no column {settings.text_column!r} (it starts {quote(first)}); "
             "add a header row, or name the column with --text-column"
@@ -167,6 +179,8 @@ def read_table(path: Path, lines: list[str], settings: ReadSettings) -> Iterator
         text_at, id_at = _columns(header.names, settings)
     except InputError as error:
         raise fault(path, header.line, str(error)) from None
+    if any(line.strip() for line in lines[: header.line - 1]):
+        logger.info("%s: the header is on line %d; what is above is skipped", path, header.line)
     named = max(i for i, name in enumerate(header.names) if name.strip()) + 1
     for number, row in _rows(path, lines, header):
         # A lone `""` is how a table of one column writes an empty document.

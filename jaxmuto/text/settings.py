@@ -1,9 +1,9 @@
 """Settings for reading files and for turning text into terms."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from jaxmuto import limits
 from jaxmuto.settings import Settings
@@ -68,3 +68,9 @@ class TextSettings(ReadSettings):
         min_length=1,
         description="Tags that mark a noun.",
     )
+
+    @model_validator(mode="after")
+    def _tokens_stay(self) -> Self:
+        if self.tokenized and self.stop_words:
+            raise ValueError("tokenized text loses no word, so it takes no stop_words")
+        return self

@@ -68,7 +68,7 @@ def _format_of(head: Sequence[str], settings: ReadSettings) -> Format:
     if is_conllu(head):
         return "conllu"
     header = records.find_header([first], settings)
-    is_table = header and len(header.names) > 1 and first.count(" ") < len(header.names)
+    is_table = header and len(header.names) > 1 and ("\t" in first or " " not in first)
     return "csv" if is_table else "lines"
 
 

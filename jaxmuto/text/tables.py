@@ -13,12 +13,17 @@ _NUMBER = re.compile(r"[-+][0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _NEEDS_QUOTES = re.compile('[\t\n\r"]')
 
 
+def quoted(text: str) -> str:
+    """A cell in quotes, as CSV has it."""
+    return '"' + text.replace('"', '""') + '"'
+
+
 def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
     if _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         value = f"'{value}"
-    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+    return quoted(value) if _NEEDS_QUOTES.search(value) else value
 
 
 def write_table(path: Path | str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

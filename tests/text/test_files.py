@@ -1,0 +1,122 @@
+"""What holds for every reader."""
+
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxmuto import limits
+from jaxmuto.errors import InputError
+from jaxmuto.text import files
+from jaxmuto.text.dictionary import read_dictionary
+from jaxmuto.text.documents import read_documents
+from jaxmuto.text.lexicon import read_lexicon
+from jaxmuto.text.links import read_links
+from jaxmuto.text.parallel import read_parallel
+from jaxmuto.text.settings import ReadSettings
+from jaxmuto.text.stop_words import read_stop_words
+from jaxmuto.text.tei import read_sentence_links, read_tei
+from jaxmuto.text.treebank import read_sentences
+
+
+def documents(path, encoding):
+    return read_documents(path, ReadSettings(encoding=encoding))
+
+
+def sentences(path, encoding):
+    return read_sentences(path, "de", ReadSettings(encoding=encoding))
+
+
+def parallel(path, encoding):
+    return read_parallel({"a": path, "b": path}, ReadSettings(encoding=encoding))
+
+
+def lexicon(path, encoding):
+    return read_lexicon(path, "de", encoding)
+
+
+def links(path, encoding):
+    return read_links(path, [2], [2], encoding).tolist()
+
+
+TEXT_READERS = {
+    "documents.jsonl": (documents, '{"id": "a", "text": "Bär"}\n'),
+    "documents.csv": (documents, 'id,text\na,"Bär"\n'),
+    "documents.tsv": (documents, "id\ttext\na\tBär\n"),
+    "documents.html": (documents, "<p>Bär</p>\n"),
+    "treebank.conllu": (sentences, "# sent_id = a\n1\tBär\t_\tNOUN" + "\t_" * 6 + "\n\n"),
+    "parallel.txt": (parallel, "Der Bär.\n"),
+    "ding.txt": (read_dictionary, "Bär {m} | Bären :: bear | bears\n"),
+    "dictionary.txt": (read_dictionary, "Bär\tbear\n"),
+    "lexicon.txt": (lexicon, "Bär\tNOUN\n"),
+    "stop.txt": (read_stop_words, "für\n"),
+    "links.txt": (links, "0-0\xa01-1\n"),
+}
+READERS = {
+    **TEXT_READERS,
+    "tei.xml": (lambda path, _: read_tei(path), '<TEI><s><w ana="#N">Bär</w></s></TEI>'),
+    "links.xml": (lambda path, _: read_sentence_links(path), '<a><link targets="a#1 b#1"/></a>'),
+}
+DAMAGE = st.binary(max_size=3) | st.sampled_from(
+    [*(bytes([byte]) for byte in b'\t\n\r ,;"#|[]{}<>-19'), b"::", b"\\ud800", b"text", b""]
+)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("name", TEXT_READERS)
+def test_another_encoding_is_refused_until_it_is_named(write, name, encoding):
+    read, sample = READERS[name]
+    expected = read(write(name, sample), "utf-8")
+    path = write(name, sample.encode(encoding))
+    with pytest.raises(InputError, match=f"{name} .*--encoding"):
+        read(path, "utf-8")
+    assert read(path, encoding) == expected
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_missing_and_truncated_files_are_named(tmp_path, name):
+    read, sample = READERS[name]
+    path = tmp_path / f"{name}.gz"
+    with pytest.raises(InputError, match=f"{name}.gz: No such file"):
+        read(path, "utf-8")
+    path.write_bytes(gzip.compress(sample.encode())[:-6])
+    with pytest.raises(InputError, match=f"{name}.gz: it is truncated"):
+        read(path, "utf-8")
+
+
+@pytest.mark.parametrize("name", READERS)
+@given(edits=st.lists(st.tuples(st.integers(0, 50), st.integers(0, 5), DAMAGE), max_size=5))
+def test_damage_never_ends_in_a_traceback(tmp_path_factory, name, edits):
+    read, sample = READERS[name]
+    data = bytearray(sample.encode() * (1 if name.endswith("xml") else 1 + len(edits) % 2))
+    for start, length, replacement in edits:
+        data[start : start + length] = replacement
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(data)
+    try:
+        read(path, "utf-8")
+    except InputError as error:
+        assert name in str(error)
+        assert len(str(error).splitlines()) == 1
+
+
+@given(lines=st.lists(st.text("ab \u2028", max_size=9)), end=st.sampled_from(["\n", "\r\n"]))
+def test_lines_do_not_depend_on_where_blocks_end(tmp_path_factory, lines, end):
+    path = tmp_path_factory.getbasetemp() / "blocks.txt"
+    path.write_bytes("".join(line + end for line in lines).encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(files, "_BLOCK_CHARACTERS", 3)
+        assert list(files.read_lines(path, "utf-8")) == lines
+
+
+def test_a_line_past_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 2_000_000)
+    with pytest.raises(InputError, match="line 2: over the limit of 2,000,000"):
+        documents(write("a.txt", "short\n" + "x" * 2_000_001 + "\nshort\n"), "utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-9", "base64", ""])
+def test_an_unknown_encoding_is_refused(encoding):
+    with pytest.raises(InputError, match="not a text encoding"):
+        ReadSettings(encoding=encoding)

@@ -1,0 +1,87 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxmuto.text.languages import language_code
+from jaxmuto.text.normalise import clean, fold
+from jaxmuto.text.words import split_chunk
+
+
+@pytest.mark.parametrize(
+    ("labels", "code"),
+    [
+        ("en EN eng en-US en_GB.UTF-8", "en"),
+        ("de deu ger DE-ch", "de"),
+        ("pt_BR por", "pt"),
+        ("zh zho chi cmn zh-Hant", "zh"),
+        ("he iw heb", "he"),
+        ("no nb nob", "no"),
+        ("tl fil tgl", "tl"),
+        ("sw swh", "sw"),
+        ("kab KAB", "kab"),
+        ("genes Genes", "genes"),
+    ],
+)
+def test_labels_of_a_language_give_one_code(labels, code):
+    assert {language_code(label) for label in labels.split()} == {code}
+
+
+@pytest.mark.parametrize(
+    ("word", "language", "folded"),
+    [
+        ("Cafe\u0301", "fr", "café"),
+        ("Straße", "de", "straße"),
+        ("İSTANBUL", "tr", "istanbul"),
+        ("I\u0307stanbul", "tur", "istanbul"),
+        ("IŞIK", "tr", "ışık"),
+        ("İzmir", "en", "izmir"),
+        ("ΟΔΟΣ", "el", "οδος"),
+        ("हिंदी", "hi", "हिंदी"),
+        ("Don’t", "en", "don't"),
+        ("ﬁnancial", "en", "financial"),
+        ("Re\xadgie\u200brung", "de", "regierung"),
+        ("ＡＢＣ", "ja", "abc"),
+        ("ｶﾞｽ", "ja", "ガス"),
+        ("Ţară", "ro", "țară"),
+        ("می\u200cروم", "fa", "می\u200cروم"),
+        ("m²", "en", "m²"),
+    ],
+)
+def test_fold(word, language, folded):
+    assert fold(word, language) == folded
+
+
+@given(st.text(), st.sampled_from(["en", "tr", "ro"]))
+def test_normalisation_is_stable_and_blind_to_composition(text, language):
+    assert clean(clean(text)) == clean(text)
+    assert fold(unicodedata.normalize("NFD", text), language) == fold(text, language)
+
+
+@given(st.text(), st.sampled_from(["en", "fr", "it", "zh"]))
+def test_splitting_loses_no_character(text, language):
+    for chunk in clean(text).split():
+        tokens = split_chunk(chunk, language)
+        assert "".join(tokens) == chunk
+        assert all(tokens)
+
+
+@pytest.mark.parametrize(
+    ("chunk", "language", "tokens"),
+    [
+        ("(word),", "en", "( word ) ,"),
+        ("l'homme", "fr", "l' homme"),
+        ("aujourd’hui", "fr", "aujourd’hui"),
+        ("dell’acqua", "it", "dell’ acqua"),
+        ("don’t", "en", "don’t"),
+        ("Orwell's", "en", "Orwell 's"),
+        ("м'ясо", "uk", "м'ясо"),
+        ("mother-in-law.", "en", "mother-in-law ."),
+        ("end.Next", "en", "end . Next"),
+        ("3.5%", "en", "3.5 %"),
+        ("(https://example.org/a-b).", "en", "( https://example.org/a-b ) ."),
+    ],
+)
+def test_word_boundaries(chunk, language, tokens):
+    assert split_chunk(chunk, language) == tokens.split()

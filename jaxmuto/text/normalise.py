@@ -22,7 +22,7 @@ _GLYPH_VARIANTS = re.compile(
 )
 
 _SPELLINGS = str.maketrans({"’": "'", "ʼ": "'", "\u2010": "-", "\u2011": "-", "İ": "i"})
-_DOTLESS = {ord("I"): "ı"}
+_DOTLESS = str.maketrans("I", "ı")
 _LOCAL_SPELLINGS = {
     language: {**_SPELLINGS, **letters}
     for language, letters in {

@@ -28,6 +28,8 @@ def function_words(language: str) -> frozenset[str]:
         import stopwordsiso
 
         words = list(stopwordsiso.stopwords(_STOPWORDS_ISO_CODES.get(code, code)))
+        # It lacks traditional Chinese characters, and the endings that ICU cuts off Japanese verbs.
+        words += (read_resource("more-stop", code) or "").split()
     return frozenset(fold(word, code) for word in words)
 
 

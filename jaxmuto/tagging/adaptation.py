@@ -73,7 +73,7 @@ def spelling_prior(counts: Array, data: TagData) -> Float[Array, "languages type
 
         return spelling.tag_given_spelling(votes.sum(0) / _FIXED_POINT, refine, allowed, data.knobs)
 
-    return lax.map(one_language, (counts, data.emission_prior > 0, data.spelling))
+    return lax.map(one_language, (counts, data.emission_prior > 0, data.spelling)) + data.extra * (counts.sum() == 0) * data.knobs["first"] + data.extra * data.knobs["keep"]
 
 
 def resample_scale(

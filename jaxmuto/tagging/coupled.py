@@ -92,6 +92,10 @@ class SuperlingualKernel(MonolingualKernel):
         # The paper starts from the monolingual model; the product starts by projecting tags.
         cold = 1.0 if self.normalised else data.starting_table
         table = jnp.where(warm, state.parameters["superlingual"], cold)
+        if not self.normalised:
+            marginal = state.counts["superlingual"].sum(1, keepdims=True) + data.coupling_prior.sum(1, keepdims=True) + 1.0
+            marginal = marginal / marginal.sum(2, keepdims=True)
+            table = jnp.where(warm, (table / marginal ** data.knobs["div"]) ** data.knobs["power"], table)
         table = jnp.pad(table, ((0, 0), (0, 1), (0, 0)), constant_values=1)
         _, contexts, states = table.shape
         values = jnp.where(data.text.set_numbers == NO_SET, contexts - 1, state.values)

@@ -100,6 +100,7 @@ class LanguageHMM:
                 return estimate
 
             prior = spelling.tag_given_spelling(self._language_votes, refine, prior, KNOBS) * KNOBS["decode_beta"]
+            prior = prior * np.where(self.vocabulary.known(words)[:, None], 1, spelling.openness(self.vocabulary, self.emitted.sum(1)))
         return (counts + self.emission_prior * prior) / self._totals
 
     @cached_property

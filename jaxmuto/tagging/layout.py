@@ -65,6 +65,7 @@ class TagData(NamedTuple):
     tally_from: Int[Array, ""]
     """The first sweep whose tags count towards each token's commonest tag."""
     knobs: Any = None
+    extra: Any = None
 
 
 def coarse(size: int) -> int:

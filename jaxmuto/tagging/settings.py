@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from jaxmuto import limits
-from jaxmuto.settings import SamplerSettings
+from jaxmuto.settings import SamplerSettings, Settings
 from jaxmuto.text.settings import ReadSettings
 
 Method = Literal["product", "paper", "monolingual", "merged"]
@@ -99,3 +99,46 @@ class TagSettings(SamplerSettings, ReadSettings):
         """A setting as given, or else the method's default; `None` if the method has no such."""
         given = getattr(self, name)
         return _METHOD_DEFAULTS[self.method].get(name) if given is None else given
+
+
+class ProtocolSettings(Settings):
+    """How a tagger is scored on parallel text with gold tags, which it never sees."""
+
+    languages: tuple[str, ...] = Field(
+        default=(), description="The languages to train and score on; all of them if empty."
+    )
+    train_share: float = Field(
+        default=0.75, gt=0, lt=1, description="The first sentences train, and the rest are scored."
+    )
+    lexicon_above: int = Field(
+        default=5,
+        ge=0,
+        description="The lexicon keeps the words seen more often than this in the whole corpus; "
+        "0 is the full lexicon.",
+    )
+    lexicon_top: int | None = Field(
+        default=None, ge=1, description="The lexicon keeps at most this many commonest words."
+    )
+    without_lexicon: tuple[str, ...] = Field(
+        default=(), description="Languages that get no lexicon. Only these are scored."
+    )
+    shuffle_sets: bool = Field(
+        default=False,
+        description="The control: each aligned word is replaced by a random word of its sentence.",
+    )
+    pairs: bool = Field(
+        default=False,
+        description="Fit every pair of languages apart, and report each language's average, best "
+        "(oracle) and majority vote over its partners. Implied by method `merged`.",
+    )
+    reference: Literal["random", "noun", "supervised"] | None = Field(
+        default=None,
+        description="Score a reference instead of a fit: a random tag that the lexicon allows; the "
+        "same, but a noun for every unknown word; or an HMM counted from the gold tags.",
+    )
+
+    @model_validator(mode="after")
+    def _refuse_unused(self) -> Self:
+        if self.reference and (self.without_lexicon or self.shuffle_sets or self.pairs):
+            raise ValueError("a reference uses none of without_lexicon, shuffle_sets and pairs")
+        return self

@@ -60,6 +60,16 @@ def vote_weights(vocabulary: Vocabulary, frequencies: np.ndarray) -> tuple[np.nd
     return weights * np.where(known, 1, KNOBS["unknown"]), weights * known
 
 
+def openness(vocabulary, frequencies):
+    w = vote_weights(vocabulary, frequencies)[1]
+    a = vocabulary.allowed(vocabulary.words)
+    share = (w / np.maximum(a.sum(1), 1) ** 2) @ a + 0.1
+    share /= share.max()
+    o = np.minimum(1, share / 0.15) ** KNOBS["open"]
+    o[[1 + vocabulary.tags.index(t) for t in vocabulary.symbol_tags]] = 1
+    return o
+
+
 def votes(counts: Any, allowed: Any, weight: Any, unseen_weight: Any) -> Any:
     """Each word type's vote, shared between tags as its tokens are, or else as the lexicon is.
 

@@ -19,7 +19,7 @@ from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.tagging.spelling import KNOBS
 from jaxmuto.tagging.vocabulary import BOUNDARY, Lexicon, Sentences, Vocabulary
 
-KNOBS.update(every=10, start=20.0, warm=0.17, rare=10.0, free=20.0, unknown=1.0)
+KNOBS.update(unk_proj=0.0, open=0.0, first=0.0, keep=1.0, pp=4.0, amb=3.0, every=10, div=1.0, power=1.0, soft=0, start=20.0, warm=0.17, rare=10.0, free=20.0, unknown=1.0)
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,13 @@ def tag_data(
     ambiguous = allowed.sum(2) > 1
     # A state that no word can take emits the boundary word, so that every Dirichlet is proper.
     allowed[:, BOUNDARY] = ~allowed.any(1)
+    base = allowed.astype(np.float32)
+    for index, vocabulary in enumerate(text.vocabularies):
+        real = slice(1, 1 + len(vocabulary.words))
+        own = text.states(vocabulary)
+        f = np.bincount(text.words[index], minlength=real.stop)[real]
+        known = vocabulary.known(vocabulary.words)
+        base[index][real, own] *= np.where(known[:, None], 1, spelling.openness(vocabulary, f))
 
     merged = settings.method == "merged"
     coupling_prior, starting_table = _coupling_priors(text, has, sets, settings)
@@ -126,15 +133,37 @@ def tag_data(
     return TagData(
         text=lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
         transition_prior=np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
-        emission_prior=np.float32(settings.emission_prior_per_word) * allowed,
+        emission_prior=np.float32(settings.emission_prior_per_word) * base,
         coupling_prior=coupling_prior.astype(np.float32),
         concentration=np.float32(settings.value("concentration") or 1),
         starting_table=starting_table.astype(np.float32),
         spelling=_spelling(text, types if settings.value("spelling") else 0),
         warm_up=np.int32(min(sweeps * KNOBS["warm"], 50)),
         tally_from=np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
-        knobs={k: np.float32(v) for k, v in KNOBS.items() if k in ("strength", "prefix_strength", "prefix", "sharp", "every")},
+        extra=_projected(text, allowed, sets),
+        knobs={k: np.float32(v) for k, v in KNOBS.items() if k in ("strength", "prefix_strength", "prefix", "sharp", "every", "div", "power", "first", "keep")},
     )
+
+
+def _projected(text, allowed, sets):
+    from scipy import sparse
+    n = np.maximum(allowed.sum(2, keepdims=True), 1)
+    known = np.zeros(allowed.shape[:2], bool)
+    for i, v in enumerate(text.vocabularies):
+        known[i, 1 : 1 + len(v.words)] = v.known(v.words)
+    says = (allowed * known[..., None] / n ** KNOBS["amb"]).astype(np.float32)
+    words = [np.where(c >= 0, w[c], 0) for c, w in zip(sets.T, text.words)]
+    total = sum(s[w] for s, w in zip(says, words))
+    out = np.zeros(allowed.shape, np.float32)
+    for i, w in enumerate(words):
+        M = sparse.coo_array((np.ones(len(w), np.float32), (w, np.arange(len(w)))), shape=(allowed.shape[1], len(w))).tocsr()
+        got = np.maximum(M @ (total - says[i][w]), 0) * allowed[i]
+        got[0] = 0
+        p = got ** KNOBS["pp"]
+        p /= p.sum(1, keepdims=True) + 1e-9
+        freq = np.bincount(text.words[i], minlength=allowed.shape[1])
+        out[i] = p * np.minimum(got.sum(1), freq)[:, None] / 0.5 * np.where(known[i], 1, KNOBS["unk_proj"])[:, None]
+    return out
 
 
 def _trigram_support(has: Bool[np.ndarray, "languages states"]) -> np.ndarray:

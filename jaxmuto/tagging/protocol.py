@@ -1,0 +1,152 @@
+"""The scoring protocol: train on the first sentences with their tags hidden, and tag the rest."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.tagging import references
+from jaxmuto.tagging.alignment.pairs import Links, align_all
+from jaxmuto.tagging.alignment.sets import aligned_sets
+from jaxmuto.tagging.estimator import Tagger
+from jaxmuto.tagging.inputs import Sets, find_language, sentence_lengths
+from jaxmuto.tagging.scores import TagScore, score_tags, vote
+from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
+from jaxmuto.text.lexicon import Lexicon, lexicon_from_treebank
+from jaxmuto.text.parallel import ParallelText, read_parallel, read_parallel_tags
+from jaxmuto.text.settings import ReadSettings
+from jaxmuto.text.treebank import SentenceSource, Treebank, read_sentences
+
+Tagging = list[list[str]]
+
+
+class Evaluation(NamedTuple):
+    """What the protocol finds. Accuracies are in percent."""
+
+    metrics: dict[str, Any]
+    """`accuracy`, the mean over languages, and `accuracy_by_language`. For pairs these are the
+    average over partners, and `oracle_accuracy` and `voting_accuracy` come in both forms too."""
+    scores: dict[str, TagScore]
+    """By language, with confusions; for pairs, of the vote."""
+    tagger: Tagger | None
+    """The fit, where there is just one."""
+
+
+class GoldCorpus:
+    """Parallel text with gold tags. Evaluations of one corpus share its alignments and lexicons."""
+
+    def __init__(
+        self,
+        sources: Mapping[str, SentenceSource],
+        settings: ReadSettings | None = None,
+        sentence_links: Sequence[Path] = (),
+    ) -> None:
+        settings = settings or ReadSettings()
+        banks: Mapping[str, Any] = sources
+        if not sentence_links:  # Parse each file once, not twice.
+            banks = {name: read_sentences(own, name, settings) for name, own in sources.items()}
+        self.text = read_parallel(banks, settings, sentence_links)
+        self.tags = read_parallel_tags(banks, settings, sentence_links).sentences
+        self._links: dict[int, dict[tuple[str, str], Links]] = {}
+        self._lexicons: dict[tuple[str, int, int | None], Lexicon] = {}
+
+    def evaluate(
+        self,
+        settings: TagSettings,
+        protocol: ProtocolSettings | None = None,
+        monitor: Monitor | None = None,
+    ) -> Evaluation:
+        """Fit as `settings` say, or take the protocol's reference, and score the last sentences."""
+        protocol = protocol or ProtocolSettings()
+        named = {find_language(name, self.tags) for name in protocol.languages}
+        languages = [name for name in self.tags if name in named or not named]
+        without = [find_language(name, languages) for name in protocol.without_lexicon]
+        split = int(protocol.train_share * len(self.text.ids))
+        if not split:
+            raise InputError(f"train_share = {protocol.train_share} leaves no sentence to train on")
+        lexicons = {name: self.lexicon(name, protocol) for name in languages if name not in without}
+
+        found: dict[str, list[Tagging]] = {name: [] for name in without or languages}
+        tagger = None
+        in_pairs = protocol.pairs or settings.method == "merged"
+        if protocol.reference:
+            for name, taggings in found.items():
+                own = (name, self.text.sentences[name], self.tags[name], split, lexicons[name])
+                taggings.append(references.tag(protocol.reference, *own, settings))
+        else:
+            if in_pairs and len(languages) < 2:
+                raise InputError("pairs of languages need at least two languages")
+            groups = list(combinations(languages, 2)) if in_pairs else [tuple(languages)]
+            if len(groups) > 1 and monitor:  # One folder's checkpoints serve one fit.
+                monitor = Monitor(monitor.progress)
+            for group in groups:
+                if scored := [name for name in group if name in found]:
+                    tagger = self._fit(group, split, lexicons, settings, protocol, monitor)
+                    for name in scored:
+                        found[name].append(tagger.predict(self.text.sentences[name][split:], name))
+            tagger = tagger if len(groups) == 1 else None
+
+        gold = {name: self.tags[name][split:] for name in found}
+        each = {name: [score_tags(gold[name], one).accuracy for one in found[name]] for name in found}
+        scores = {name: score_tags(gold[name], vote(found[name])) for name in found}
+        figures = {"accuracy": {name: float(np.mean(each[name])) for name in found}}
+        if in_pairs and not protocol.reference:
+            figures["oracle_accuracy"] = {name: max(each[name]) for name in found}
+            figures["voting_accuracy"] = {name: scores[name].accuracy for name in found}
+        metrics: dict[str, Any] = {}
+        for figure, by_language in figures.items():
+            metrics[figure] = float(np.mean(list(by_language.values())))
+            metrics[f"{figure}_by_language"] = by_language
+        return Evaluation(metrics, scores, tagger)
+
+    def lexicon(self, language: str, protocol: ProtocolSettings) -> Lexicon:
+        """The protocol's lexicon, read off the whole corpus."""
+        key = (language, protocol.lexicon_above + 1, protocol.lexicon_top)
+        if key not in self._lexicons:
+            whole = Treebank(self.text.ids, self.text.sentences[language], self.tags[language])
+            self._lexicons[key] = lexicon_from_treebank(whole, *key)
+        return self._lexicons[key]
+
+    def _fit(
+        self,
+        languages: Sequence[str],
+        split: int,
+        lexicons: Mapping[str, Lexicon],
+        settings: TagSettings,
+        protocol: ProtocolSettings,
+        monitor: Monitor | None,
+    ) -> Tagger:
+        text, sets = self._head(languages, split), None
+        if settings.method != "monolingual" and len(languages) > 1:
+            known = self._links.setdefault(split, {})
+            pairs = list(combinations(languages, 2))
+            if missing := set(chain.from_iterable(pair for pair in pairs if pair not in known)):
+                unaligned = self._head([name for name in languages if name in missing], split)
+                known |= align_all(unaligned, settings.seed, device_mesh(settings.device))
+            sets = aligned_sets(text, {pair: known[pair] for pair in pairs})
+            if protocol.shuffle_sets:
+                sets = shuffled(sets, text, settings.seed)
+        elif protocol.shuffle_sets:
+            raise InputError("shuffle_sets needs a multilingual method and several languages")
+        own = {name: lexicons[name] for name in languages if name in lexicons}
+        return Tagger(**settings.model_dump()).fit(text, own, sets=sets, monitor=monitor)
+
+    def _head(self, languages: Sequence[str], split: int) -> ParallelText:
+        sentences = {name: self.text.sentences[name][:split] for name in languages}
+        return ParallelText(self.text.ids[:split], sentences)
+
+
+def shuffled(sets: Sets, text: ParallelText, seed: int) -> Sets:
+    """The sets after the words of every sentence have changed places at random."""
+    random = np.random.default_rng(seed)
+    columns = []
+    for lengths, members in zip(sentence_lengths(text), sets.T, strict=True):
+        sentence = np.repeat(np.arange(len(lengths)), lengths)
+        moved = np.lexsort((random.random(len(sentence)), sentence))
+        columns.append(np.where(members >= 0, moved[members], -1))
+    return np.stack(columns, axis=1).astype(np.int32)

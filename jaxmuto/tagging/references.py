@@ -1,0 +1,54 @@
+"""The reference taggers that a score is read against: random, noun and supervised."""
+
+from itertools import chain
+
+import numpy as np
+
+from jaxmuto.errors import InputError
+from jaxmuto.tagging.hmm import LanguageHMM, split
+from jaxmuto.tagging.settings import TagSettings
+from jaxmuto.tagging.vocabulary import Lexicon, Sentences, Vocabulary
+
+_NOUNS = ("NOUN", "N", "NN")
+
+
+def tag(
+    reference: str,
+    language: str,
+    sentences: Sentences,
+    gold: Sentences,
+    training: int,
+    lexicon: Lexicon,
+    settings: TagSettings,
+) -> list[list[str]]:
+    """Tags for all but the first `training` sentences, whose gold tags only `supervised` reads."""
+    if reference == "supervised":
+        hmm = supervised(language, sentences[:training], gold[:training], lexicon, settings)
+        return hmm.tag(sentences[training:]).tags
+    rest = sentences[training:]
+    vocabulary, tokens = Vocabulary.create(language, rest, lexicon, [lexicon], cased=False)
+    allowed = vocabulary.allowed(vocabulary.words)[:, 1:]
+    weights = allowed[tokens - 1] * (1 + np.random.default_rng(settings.seed).random((len(tokens), allowed.shape[1])))
+    if reference == "noun":
+        noun = next((tag for tag in _NOUNS if tag in vocabulary.tags), None)
+        if noun is None:
+            raise InputError(f"the noun reference needs one of the tags {', '.join(_NOUNS)}")
+        unknown = ~vocabulary.known(vocabulary.words)[tokens - 1]
+        weights[unknown, vocabulary.tags.index(noun)] *= 2
+    tags = np.array(vocabulary.tags, object)[weights.argmax(1)]
+    return split(tags, np.array(list(map(len, rest))))
+
+
+def supervised(
+    language: str, sentences: Sentences, gold: Sentences, lexicon: Lexicon, settings: TagSettings
+) -> LanguageHMM:
+    """The decoder of a fit, counted from gold tags instead of sampled ones."""
+    names = list(chain.from_iterable(gold))
+    source = [lexicon, {"word": frozenset(names)}]
+    vocabulary, words = Vocabulary.create(
+        language, sentences, lexicon, source, settings.value("spelling")
+    )
+    lengths = np.array(list(map(len, sentences)))
+    tags = 1 + np.searchsorted(vocabulary.tags, names)
+    priors = settings.transition_prior_per_tag, settings.emission_prior_per_word
+    return LanguageHMM.from_tags(vocabulary, words, lengths, tags, *priors)

@@ -21,7 +21,7 @@ _GLYPH_VARIANTS = re.compile(
     "\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]+"
 )
 
-_SPELLINGS = str.maketrans({"’": "'", "ʼ": "'", "\u2010": "-", "\u2011": "-", "İ": "i"})
+_SPELLINGS = str.maketrans("’ʼ\u2010\u2011İ", "''--i")
 _DOTLESS = str.maketrans("I", "ı")
 _LOCAL_SPELLINGS = {
     language: {**_SPELLINGS, **letters}

@@ -37,7 +37,9 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def save_bundle(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+def save_bundle(
+    path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]
+) -> None:
     """Write one NumPy archive: `arrays`, and `header` as JSON with the kind and format version."""
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(

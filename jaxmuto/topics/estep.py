@@ -1,6 +1,7 @@
 """The E-step: sample the topics of a corpus under one matching after another."""
 
-from typing import Literal, NamedTuple
+from dataclasses import astuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
@@ -14,9 +15,9 @@ from jaxmuto.sampling.driver import run_chains
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.topics import packing
 from jaxmuto.topics.kernels import THINNING, Collapsed, TopicData, TopicState, Uncollapsed
+from jaxmuto.topics.pairing import Pairing
+from jaxmuto.topics.settings import Schedule
 from jaxmuto.topics.token_draw import padded
-
-Schedule = Literal["auto", "collapsed", "uncollapsed"]
 
 # Rows x lanes of a block. A CPU's block fits its cache; an accelerator's fills the device.
 _CPU_BLOCK, _ACCELERATOR_BLOCK = (32, 128), (2048, 2048)
@@ -31,16 +32,29 @@ class Estimates(NamedTuple):
     smoothing: Float[np.ndarray, " chains"]
     sweeps: Int[np.ndarray, " points"]
     trace: dict[str, Float[np.ndarray, "chains points"]]
+    """Holds at least `log_joint`, by which the best chain is picked."""
 
+    def shares(self) -> Float[np.ndarray, "chains documents topics"]:
+        """The posterior mean of theta."""
+        mass = self.document_counts + self.alpha[:, None, None]
+        return mass / mass.sum(axis=2, keepdims=True)
 
-def pair_counts(
-    counts: sparse.csr_array, pair_of_word: Int[np.ndarray, " words"], pairs: int
-) -> sparse.csr_array:
-    """Documents x pairs from documents x words. A word of pair -1 is unmatched."""
-    matched = np.flatnonzero(pair_of_word >= 0)
-    ones = np.ones(len(matched), counts.dtype)
-    to_pairs = sparse.csr_array((ones, (matched, pair_of_word[matched])), (counts.shape[1], pairs))
-    return (counts @ to_pairs).sorted_indices()
+    def topics(self) -> Float[np.ndarray, "chains topics pairs"]:
+        """The posterior mean of beta."""
+        mass = self.pair_counts.swapaxes(1, 2) + self.smoothing[:, None, None]
+        return mass / mass.sum(axis=2, keepdims=True)
+
+    def flat(self) -> dict[str, np.ndarray]:
+        """The arrays by name, for a checkpoint."""
+        return dict(zip(self._fields[:-1], self[:-1], strict=True)) | {
+            f"trace {name}": values for name, values in self.trace.items()
+        }
+
+    @classmethod
+    def from_flat(cls, arrays: dict[str, np.ndarray]) -> "Estimates":
+        """The inverse of `flat`."""
+        trace = {k.removeprefix("trace "): v for k, v in arrays.items() if k.startswith("trace ")}
+        return cls(**{name: arrays[name] for name in cls._fields[:-1]}, trace=trace)
 
 
 class EStep:
@@ -88,22 +102,24 @@ class EStep:
 
     def data(
         self,
-        pair_of_word: Int[np.ndarray, " words"],
+        pairing: Pairing,
         alpha: float | Float[np.ndarray, "documents topics"],
         smoothing: float,
         warm_sweeps: int = 0,
         burn_in: int = 0,
     ) -> TopicData:
         """The kernel's input under a matching."""
-        pairs = int(pair_of_word.max()) + 1
-        counts = pair_counts(self.counts, pair_of_word, pairs)
+        counts = pairing.count(self.counts)
+        # Weighted counts are rounded at random, which keeps their expectation.
+        rounded = counts.data + np.random.default_rng(0).random(counts.nnz)
+        counts.data = rounded.astype(np.int32)
         lengths = counts.sum(axis=1).astype(np.int32)
         words = np.repeat(counts.indices, counts.data)
         tokens = packing.pack(
             words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct
         )
         prior = np.asarray(alpha, np.float32)
-        numbers = (np.int32(pairs), prior[self.order] if prior.ndim else prior)
+        numbers = (np.int32(pairing.pairs), prior[self.order] if prior.ndim else prior)
         schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
         return TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
 
@@ -121,14 +137,24 @@ class EStep:
         sweeps: int,
         monitor: Monitor | None = None,
         stage: str = "topics",
+        start: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> Estimates:
-        """Sample from a random start, and average the counts after the burn-in."""
-        every = THINNING * max(2, sweeps // 200)
+        """Sample, and average the counts after the burn-in.
+
+        The chains start at random, or from each chain's document and pair counts in `start`.
+        """
         chains = run_chains(
-            self.kernel, data, keys, sweeps, self.mesh,
-            trace_every=every, monitor=monitor, stage=stage,
-        )  # fmt: skip
-        state: TopicState = chains.state
+            self.kernel,
+            data,
+            keys,
+            sweeps,
+            self.mesh,
+            state=None if start is None else self._state_from(*start, data, keys),
+            trace_every=THINNING * max(2, sweeps // 200),
+            monitor=monitor,
+            stage=stage,
+        )
+        state = chains.state
         summed = int(state.summed[0])
         in_documents = state.document_sums / summed if summed else state.document_counts
         in_pairs = state.pair_sums / summed if summed else state.pair_counts
@@ -146,6 +172,32 @@ class EStep:
     ) -> Float[np.ndarray, "*chains documents topics"]:
         """The shards' flat document tables as one table in the corpus's own order."""
         rows = cells.reshape(*cells.shape[:-2], -1, padded(self.kernel.topics))
+        return rows[..., self._document_rows(), : self.kernel.topics]
+
+    def _document_rows(self) -> Int[np.ndarray, " documents"]:
         shard = np.repeat(np.arange(self.layout.shards), np.diff(self.bounds))
         row = np.arange(len(shard)) - self.bounds[shard] + shard * (self.layout.documents + 1)
-        return rows[..., row[np.argsort(self.order)], : self.kernel.topics]
+        return row[np.argsort(self.order)]
+
+    def _state_from(
+        self, in_documents: np.ndarray, in_pairs: np.ndarray, data: TopicData, keys: np.ndarray
+    ) -> Any:
+        """Topics for the tokens of a new matching, drawn from the counts of the last one."""
+        kernel, layout, chains = self.kernel, self.layout, len(keys)
+        shape = (chains, layout.shards * (layout.documents + 1), padded(kernel.topics))
+        documents = np.zeros(shape, np.int32)
+        documents[:, self._document_rows(), : kernel.topics] = np.rint(in_documents)
+        documents = documents.reshape(chains, layout.shards, -1)
+        pairs = np.zeros((chains, kernel.pairs, kernel.topics), np.int32)
+        pairs[:, : in_pairs.shape[1]] = np.rint(in_pairs)
+        state: Any = (
+            np.zeros((chains, *layout[:4]), np.int32),
+            documents,
+            pairs,
+            *(np.full(chains, prior.mean(), np.float32) for prior in (data.alpha, data.smoothing)),
+            *(np.zeros(counts.shape, np.float32) for counts in (documents, pairs)),
+            np.zeros(chains, np.int32),
+        )
+        # The uncollapsed sweep reads only the counts, so it needs no earlier assignments.
+        redraw = Uncollapsed(*astuple(kernel))
+        return run_chains(redraw, data, ~keys, 1, self.mesh, state=TopicState(*state)).state

@@ -1,0 +1,244 @@
+"""The `MuTo` class."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.settings import Device
+from jaxmuto.text.documents import Source, read_documents
+from jaxmuto.text.languages import language_code
+from jaxmuto.text.settings import ReadSettings
+from jaxmuto.topics import fitting
+from jaxmuto.topics.em import EStepFunction
+from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
+from jaxmuto.topics.inference import ShareInference
+from jaxmuto.topics.knowledge import Knowledge, WordPair
+from jaxmuto.topics.priors import PriorFunction
+from jaxmuto.topics.settings import TopicSettings
+
+
+class MuTo:
+    """Shared topics and a word matching from unaligned text (Boyd-Graber and Blei 2009).
+
+    The keyword arguments are the fields of `TopicSettings`.
+
+        model = MuTo(topics=20).fit({"en": "en.jsonl", "de": german_strings})
+        model.top_pairs(0)
+        model.transform(["Der Hund bellt."], "de")
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = TopicSettings(**settings)
+        self._device = self.settings.device
+        self._fitted: Fitted | None = None
+        self._inference: ShareInference | None = None
+
+    def fit(
+        self,
+        sources: Mapping[str, Source],
+        *,
+        dictionary: Iterable[WordPair] = (),
+        pin: Iterable[WordPair] = (),
+        forbid: Iterable[WordPair] = (),
+        prior: PriorFunction | None = None,
+        e_step: EStepFunction | None = None,
+        monitor: Monitor | None = None,
+        corpora: fitting.Corpora | None = None,
+    ) -> Self:
+        """Fit to each language's documents. The other languages are matched to the first.
+
+        `dictionary`, `pin` and `forbid` add pairs of words to the files that the settings name.
+        `prior` and `e_step` replace parts of the model with your own. `corpora`, the result of
+        `read_corpora(sources, settings)`, saves reading the same text for several fits.
+        """
+        mesh = device_mesh(self._device)
+        knowledge = Knowledge.gather(self.settings, dictionary, pin, forbid, prior)
+        corpora = corpora or fitting.read_corpora(sources, self.settings)
+        monitor = monitor or Monitor()
+        self._fitted = fitting.fit(corpora, knowledge, self.settings, mesh, monitor, e_step)
+        self._inference = None
+        return self
+
+    def infer(self, source: Source, language: str, **reading: Any) -> DocumentTopics:
+        """New documents' ids and topic shares. `reading` holds fields of `ReadSettings`."""
+        own = self.language(language)
+        documents = read_documents(source, self.reading(**reading))
+        vocabulary = own.vocabulary
+        return fitting.document_topics(
+            vocabulary.pipeline.encode(documents),
+            fitting.excerpts(documents),
+            vocabulary,
+            self.fitted.pairing,
+            self.languages.index(vocabulary.language),
+            self.inference,
+        )
+
+    def transform(
+        self, source: Source, language: str, **reading: Any
+    ) -> Float[np.ndarray, "documents topics"]:
+        """New documents' topic shares, a row for each."""
+        return self.infer(source, language, **reading).shares
+
+    def save(self, folder: str | Path) -> None:
+        """Write the model into a folder, as plain arrays and JSON."""
+        self.fitted.save(Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | Path, device: Device = "auto") -> Self:
+        """Open a saved model or a run folder, on any kind of device."""
+        model = cls(device=device)
+        model._fitted = Fitted.load(Path(folder))
+        model.settings = model._fitted.settings
+        return model
+
+    @property
+    def fitted(self) -> Fitted:
+        """The arrays of the fit."""
+        if self._fitted is None:
+            raise InputError("this model is not fitted yet; call fit or load first")
+        return self._fitted
+
+    @property
+    def inference(self) -> ShareInference:
+        """Infers shares from counts of pairs."""
+        if self._inference is None:
+            self._inference = ShareInference(
+                self.topics, self.fitted.alpha, device_mesh(self._device)
+            )
+        return self._inference
+
+    def reading(self, **changes: Any) -> ReadSettings:
+        """How new files are read: with the fit's columns, unless `changes` says otherwise."""
+        kept = self.settings.model_dump(include={"tokenized", "text_column", "id_column"})
+        return ReadSettings(**kept | changes)
+
+    @property
+    def languages(self) -> list[str]:
+        """The languages' labels, as they were given."""
+        return list(self.fitted.languages)
+
+    def language(self, label: str) -> Language:
+        """One language of the model, by its label or by any code that means the same."""
+        languages = self.fitted.languages
+        alike = [own for own in languages if language_code(own) == language_code(label)]
+        if label not in languages and len(alike) != 1:
+            raise InputError(f"the model has no language {label!r}, only {', '.join(languages)}")
+        return languages[label if label in languages else alike[0]]
+
+    @property
+    def topics(self) -> Float[np.ndarray, "topics pairs"]:
+        """Each topic's distribution over `pairs`."""
+        return self.fitted.chain_topics[0]
+
+    @property
+    def pairs(self) -> list[tuple[str, ...]]:
+        """The columns of `topics`: a word for each language, or '' where a language has none."""
+        return self._spell(self.fitted.pairing.words)
+
+    @property
+    def matching(self) -> list[tuple[Any, ...]]:
+        """Each language's word and then the score, the most confident pair first."""
+        rows = zip(self.pairs, self.fitted.scores.tolist(), strict=True)
+        return [(*words, score) for words, score in rows if sum(map(bool, words)) > 1]
+
+    @property
+    def documents(self) -> dict[str, DocumentTopics]:
+        """The training documents of each language, with the shares that `infer` gives them."""
+        return {label: own.documents for label, own in self.fitted.languages.items()}
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """Figures of the fit."""
+        return self.fitted.metrics
+
+    @property
+    def trace(self) -> dict[str, Float[np.ndarray, "chains points"]]:
+        """Figures of the last E-step's chains, taken after each of `trace_sweeps`."""
+        return self.fitted.trace
+
+    @property
+    def trace_sweeps(self) -> Int[np.ndarray, " points"]:
+        """The sweeps at which `trace` was taken."""
+        return self.fitted.trace_sweeps
+
+    def top_pairs(self, topic: int, count: int = 10) -> list[tuple[tuple[str, ...], float]]:
+        """A topic's likeliest pairs, with their probabilities."""
+        weights = self.topics[self._topic(topic)]
+        top = _top(weights, count)
+        return list(
+            zip(self._spell(self.fitted.pairing.words[top]), weights[top].tolist(), strict=True)
+        )
+
+    def top_words(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
+        """A topic's commonest words in one language, matched or not, with their shares of it."""
+        own = self.language(language)
+        uses = own.word_topics[:, self._topic(topic)]
+        # A word that is everywhere is frequent in every topic and typical of none.
+        top = _top(uses**2 / own.word_topics.sum(axis=1), count)
+        return [(own.vocabulary.words[word], float(uses[word] / uses.sum())) for word in top]
+
+    def top_documents(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
+        """The ids of the training documents with the largest share of a topic, and the shares."""
+        documents = self.language(language).documents
+        shares = documents.shares[:, self._topic(topic)]
+        return [(documents.ids[row], float(shares[row])) for row in _top(shares, count)]
+
+    def word_topics(self, word: str, language: str) -> Float[np.ndarray, " topics"]:
+        """The share of a word's tokens in each topic. Unmatched words have one too."""
+        own = self.language(language)
+        uses = own.word_topics[_place(own, word)]
+        return uses / uses.sum()
+
+    def translations(
+        self, word: str, language: str, into: str | None = None, count: int = 5
+    ) -> list[tuple[str, float]]:
+        """A word's likeliest translations with their scores, through the first language."""
+        source = self.language(language)
+        others = [own for own in self.fitted.languages.values() if own is not source]
+        if into is None and len(others) > 1:
+            raise InputError("the model has several other languages; say which to translate into")
+        target = others[0] if into is None else self.language(into)
+        first = self.language(self.languages[0])
+        scores = np.zeros(len(source.vocabulary.words))
+        scores[_place(source, word)] = 1
+        if source is not first:
+            edges = source.candidates
+            scores = np.bincount(
+                edges.first, scores[edges.second] * edges.score, len(first.vocabulary.words)
+            )
+        if target is not first:
+            edges = target.candidates
+            scores = np.bincount(edges.second, scores[edges.first] * edges.score)
+        top = _top(scores, count)
+        return [(target.vocabulary.words[j], float(scores[j])) for j in top if scores[j] > 0]
+
+    def _spell(self, pairs: Int[np.ndarray, "pairs languages"]) -> list[tuple[str, ...]]:
+        columns = (
+            [own.vocabulary.words[word] if word >= 0 else "" for word in column.tolist()]
+            for own, column in zip(self.fitted.languages.values(), pairs.T, strict=True)
+        )
+        return list(zip(*columns, strict=True))
+
+    def _topic(self, topic: int) -> int:
+        if not 0 <= topic < len(self.topics):
+            raise InputError(
+                f"there is no topic {topic}; they run from 0 to {len(self.topics) - 1}"
+            )
+        return topic
+
+
+def _top(values: np.ndarray, count: int) -> Int[np.ndarray, " count"]:
+    return np.argsort(-values, kind="stable")[: max(count, 0)]
+
+
+def _place(language: Language, word: str) -> int:
+    vocabulary = language.vocabulary
+    if (place := vocabulary.find(word)) < 0:
+        raise InputError(f"{word!r} is not in the model's {vocabulary.language} vocabulary")
+    return place

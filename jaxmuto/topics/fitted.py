@@ -1,0 +1,131 @@
+"""A fitted MuTo model as plain values, and its stored form."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
+from jaxmuto.text.pipeline import Pipeline
+from jaxmuto.topics.matching import Edges
+from jaxmuto.topics.pairing import Pairing
+from jaxmuto.topics.problem import Vocabulary
+from jaxmuto.topics.settings import TopicSettings
+
+KIND = "topic model"
+
+
+class DocumentTopics(NamedTuple):
+    """Documents of one language, in input order."""
+
+    ids: list[str]
+    shares: Float[np.ndarray, "documents topics"]
+    excerpts: list[str]
+    tokens: Int[np.ndarray, " documents"]
+    """Tokens of matched words. A document without any has the prior's equal shares."""
+    unknown_rate: float
+    """The share of terms that are outside the vocabulary."""
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    """What a model keeps of one language."""
+
+    vocabulary: Vocabulary
+    documents: DocumentTopics
+    word_topics: Float[np.ndarray, "words topics"]
+    """The expected number of each word's tokens in each topic, for unmatched words too."""
+    candidates: Edges
+    """Scored translations of the first language's words; empty for the first language."""
+    dictionary: list[tuple[str, str]]
+    """The user's translations of the first language's terms, in the vocabularies or not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """Everything that a fit leaves."""
+
+    settings: TopicSettings
+    languages: dict[str, Language]
+    pairing: Pairing
+    scores: Float[np.ndarray, " pairs"]
+    chain_topics: Float[np.ndarray, "chains topics pairs"]
+    """The model's own topics come first: the likeliest chain's, numbered from the largest down."""
+    alpha: float
+    trace_sweeps: Int[np.ndarray, " points"]
+    trace: dict[str, Float[np.ndarray, "chains points"]]
+    metrics: dict[str, Any]
+
+    def save(self, folder: Path) -> None:
+        """Write `model.npz` atomically."""
+        arrays = {
+            "pair_words": self.pairing.words,
+            "pair_weights": self.pairing.weights,
+            "scores": self.scores,
+            "chain_topics": self.chain_topics,
+            "trace_sweeps": self.trace_sweeps,
+            **{f"trace/{name}": values for name, values in self.trace.items()},
+        }
+        languages = []
+        for number, (label, language) in enumerate(self.languages.items()):
+            documents = language.documents
+            languages.append(
+                {
+                    "label": label,
+                    "pipeline": language.vocabulary.pipeline.to_json(),
+                    "words": language.vocabulary.words,
+                    "ids": documents.ids,
+                    "excerpts": documents.excerpts,
+                    "unknown_rate": documents.unknown_rate,
+                    "dictionary": language.dictionary,
+                }
+            )
+            own = {
+                "shares": documents.shares,
+                "tokens": documents.tokens,
+                "word_topics": language.word_topics,
+                **language.candidates._asdict(),
+            }
+            arrays |= {f"{number}/{name}": values for name, values in own.items()}
+        header = {
+            "settings": self.settings.model_dump(mode="json"),
+            "languages": languages,
+            "alpha": self.alpha,
+            "traced": list(self.trace),
+            "metrics": self.metrics,
+        }
+        save_bundle(folder / MODEL_FILE, KIND, header, arrays)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Fitted":
+        """The inverse of `save`."""
+        with open_bundle(folder / MODEL_FILE, KIND) as (header, arrays):
+            languages = {}
+            for number, own in enumerate(header["languages"]):
+                shares, tokens, word_topics, *candidates = (
+                    arrays[f"{number}/{name}"]
+                    for name in ("shares", "tokens", "word_topics", *Edges._fields)
+                )
+                languages[own["label"]] = Language(
+                    Vocabulary(own["label"], Pipeline.from_json(own["pipeline"]), own["words"]),
+                    DocumentTopics(
+                        own["ids"], shares, own["excerpts"], tokens, own["unknown_rate"]
+                    ),
+                    word_topics,
+                    Edges(*candidates),
+                    [(first, second) for first, second in own["dictionary"]],
+                )
+            sizes = tuple(len(own.vocabulary.words) for own in languages.values())
+            return cls(
+                TopicSettings(**header["settings"]),
+                languages,
+                Pairing(arrays["pair_words"], arrays["pair_weights"], sizes),
+                arrays["scores"],
+                arrays["chain_topics"],
+                header["alpha"],
+                arrays["trace_sweeps"],
+                {name: arrays[f"trace/{name}"] for name in header["traced"]},
+                header["metrics"],
+            )

@@ -1,0 +1,160 @@
+"""From users' documents to a fitted model."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from jax.sharding import Mesh
+
+from jaxmuto import limits
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.text.corpus import Corpus
+from jaxmuto.text.documents import Documents, Source, read_documents
+from jaxmuto.text.languages import language_code
+from jaxmuto.text.pipeline import Pipeline
+from jaxmuto.topics.em import EStepFunction, StochasticEM
+from jaxmuto.topics.estep import Estimates
+from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
+from jaxmuto.topics.inference import ShareInference
+from jaxmuto.topics.knowledge import Knowledge
+from jaxmuto.topics.matching import Edges
+from jaxmuto.topics.pairing import Pairing
+from jaxmuto.topics.problem import Side, Vocabulary
+from jaxmuto.topics.settings import TopicSettings
+
+logger = logging.getLogger(__name__)
+
+Corpora = dict[str, tuple[Side, list[str]]]
+"""Each language's terms, with an excerpt of each document."""
+
+
+def excerpts(documents: Documents) -> list[str]:
+    """The start of each document."""
+    return [documents.excerpt(number) for number in range(len(documents))]
+
+
+def read_corpora(sources: Mapping[str, Source], settings: TopicSettings) -> Corpora:
+    """Read and encode every language. Only the text settings bear on the result."""
+    if not isinstance(sources, Mapping) or not 2 <= len(sources) <= limits.LANGUAGES:
+        raise InputError(
+            f"give documents in 2 to {limits.LANGUAGES} languages, each under its language's code"
+        )
+    codes = {language_code(label) for label in sources}
+    for label in settings.stop_words:
+        if language_code(label) not in codes:
+            raise InputError(f"stop_words names {label!r}, which is not among the languages")
+    documents = {label: read_documents(source, settings) for label, source in sources.items()}
+    corpora = {}
+    for label in sources:
+        pipeline, own = Pipeline.create(label, settings), documents.pop(label)
+        corpus = pipeline.encode(own)
+        if not len(corpus.words):
+            raise InputError(
+                f"the {label} corpus is empty once numbers, marks and stop words are dropped; "
+                "--tokenized keeps every token"
+            )
+        side = Side(label, pipeline, corpus.commonest(settings.vocabulary), corpus)
+        corpora[label] = side, excerpts(own)
+    return corpora
+
+
+def document_topics(
+    corpus: Corpus,
+    excerpts: list[str],
+    vocabulary: Vocabulary,
+    pairing: Pairing,
+    language: int,
+    infer: ShareInference,
+) -> DocumentTopics:
+    """Infer the shares of documents, and report what the model could not use of them."""
+    counts = corpus.restrict(vocabulary.words).counts()
+    tokens = counts @ (np.diff(pairing.matrices[language].indptr) > 0)
+    unknown = 1 - counts.sum() / len(corpus.words) if len(corpus.words) else 0.0
+    logger.info(
+        "%s: %d documents, %.1f%% of their terms outside the vocabulary",
+        *(vocabulary.language, len(tokens), 100 * unknown),
+    )
+    if empty := int((tokens == 0).sum()):
+        logger.warning(
+            "%s: %d of %d documents are empty or hold no matched word, and get the prior's shares",
+            *(vocabulary.language, empty, len(tokens)),
+        )
+    shares = infer(pairing.count(counts, language))
+    return DocumentTopics(corpus.ids, shares, excerpts, tokens, float(unknown))
+
+
+def _likeliest_first(estimates: Estimates) -> Estimates:
+    """The chains from the likeliest down, each with its topics from the largest down."""
+    chains = np.argsort(-estimates.trace["log_joint"][:, -1], kind="stable")
+    topics = np.argsort(-estimates.pair_counts[chains].sum(axis=1), axis=1, kind="stable")[:, None]
+    return Estimates(
+        np.take_along_axis(estimates.document_counts[chains], topics, axis=2),
+        np.take_along_axis(estimates.pair_counts[chains], topics, axis=2),
+        estimates.alpha[chains],
+        estimates.smoothing[chains],
+        estimates.sweeps,
+        {name: values[chains] for name, values in estimates.trace.items()},
+    )
+
+
+def fit(
+    corpora: Corpora,
+    knowledge: Knowledge,
+    settings: TopicSettings,
+    mesh: Mesh,
+    monitor: Monitor,
+    e_step: EStepFunction | None,
+) -> Fitted:
+    """Run stochastic EM, and describe the words and the documents under its result."""
+    sides = [side for side, _ in corpora.values()]
+    pairs, dictionaries = knowledge.language_pairs(sides, settings)
+    em = StochasticEM(sides, pairs, settings, mesh, monitor, e_step)
+    pairing, scores, estimates, candidates = em.run()
+    estimates = _likeliest_first(estimates)
+    topics, alpha = estimates.topics(), float(estimates.alpha[0])
+    infer = ShareInference(topics[0], alpha, mesh)
+    best = estimates._replace(
+        **{name: getattr(estimates, name)[:1] for name in estimates._fields[:4]}
+    )
+    word_topics = em.word_topic_counts(pairing, best)
+
+    languages: dict[str, Language] = {}
+    figures: dict[str, Any] = {}
+    for number, (label, (side, starts)) in enumerate(corpora.items()):
+        documents = document_topics(side.corpus, starts, side, pairing, number, infer)
+        languages[label] = Language(
+            Vocabulary(label, side.pipeline, side.words),
+            documents,
+            word_topics[number][0],
+            candidates[number - 1] if number else Edges.of([]),
+            dictionaries[number - 1] if number else [],
+        )
+        figures[label] = {
+            "documents": len(documents.ids),
+            "empty_documents": int((documents.tokens == 0).sum()),
+            "words": len(side.words),
+            "tokens": int(side.counts.sum()),
+            "matched_tokens": int(documents.tokens.sum()),
+            "unknown_rate": documents.unknown_rate,
+            **em.ties.get(label, {}),
+        }
+    metrics = {
+        "pairs": int(((pairing.words >= 0).sum(axis=1) > 1).sum()),
+        "log_joint_per_token": float(estimates.trace["log_joint"][0, -1]),
+        "alpha_per_topic": alpha,
+        "lambda_per_pair": float(estimates.smoothing[0]),
+        "languages": figures,
+    }
+    return Fitted(
+        settings,
+        languages,
+        pairing,
+        scores,
+        topics,
+        alpha,
+        estimates.sweeps,
+        estimates.trace,
+        metrics,
+    )

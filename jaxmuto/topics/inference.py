@@ -1,0 +1,122 @@
+"""Topic shares of documents under fixed topics.
+
+The shares are the fixed point of
+
+    theta_k ~ alpha + sum over pairs w of count_w * theta_k beta_kw / (theta . beta_w),
+
+approached from equal shares: the posterior mean, with each token's topic replaced by its
+expectation. It is deterministic, and a document's shares depend on no other document.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.sharding import Mesh
+from jaxtyping import Array, Float, Int
+from scipy import sparse
+
+from jaxmuto.sampling.devices import platform
+from jaxmuto.sampling.driver import jit_for
+
+ITERATIONS = 15
+_WIDTH = 16
+"""A document's distinct pairs are cut into segments of this many, so any length fits one shape."""
+_CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384
+
+
+def _fold_in(
+    beta: Float[Array, "pairs topics"],
+    alpha: Float[Array, ""],
+    pair: Int[Array, "segments width"],
+    count: Float[Array, "segments width"],
+    owner: Int[Array, " segments"],
+) -> Float[Array, "segments topics"]:
+    likelihood = beta[pair]
+    product = partial(jnp.einsum, precision="highest")
+
+    def update(_: Array, theta: Array) -> Array:
+        ratio = count / jnp.maximum(product("swk,sk->sw", likelihood, theta[owner]), 1e-30)
+        pull = jnp.zeros_like(theta).at[owner].add(product("sw,swk->sk", ratio, likelihood))
+        return alpha + theta * pull
+
+    theta = lax.fori_loop(0, ITERATIONS, update, jnp.ones((len(owner), beta.shape[1]), beta.dtype))
+    return theta / theta.sum(axis=1, keepdims=True)
+
+
+@cache
+def _compiled(mesh: Mesh) -> Any:
+    return jit_for(mesh, _fold_in)
+
+
+class ShareInference:
+    """Fixed topics on the devices. Every call runs the same compiled program."""
+
+    def __init__(self, beta: Float[np.ndarray, "topics pairs"], alpha: float, mesh: Mesh) -> None:
+        self.topics, self.alpha, self.mesh = len(beta), np.float32(alpha), mesh
+        table = np.ascontiguousarray(beta.T, np.float32)
+        self.tables = [jax.device_put(table, device) for device in mesh.local_devices]
+        usual = _CPU_SEGMENTS if platform(mesh) == "cpu" else _ACCELERATOR_SEGMENTS
+        self.segments = max(usual, -(-len(table) // _WIDTH))
+
+    def __call__(self, counts: sparse.csr_array) -> Float[np.ndarray, "documents topics"]:
+        """The shares of documents x pairs. An empty document gets the prior's equal shares."""
+        needs = np.maximum(-(-np.diff(counts.indptr) // _WIDTH), 1)
+        starts = np.concatenate([[0], np.cumsum(needs)])
+        shares = np.empty((counts.shape[0], self.topics), np.float32)
+
+        def infer(number: int, block: tuple[int, int]) -> None:
+            first, last = block
+            offsets = counts.indptr[first : last + 1]
+            shift = (starts[first:last] - starts[first]) * _WIDTH - offsets[:-1]
+            slots = np.arange(offsets[0], offsets[-1]) + np.repeat(shift, np.diff(offsets))
+            pair, count = (np.zeros((self.segments, _WIDTH), t) for t in (np.int32, np.float32))
+            pair.flat[slots] = counts.indices[offsets[0] : offsets[-1]]
+            count.flat[slots] = counts.data[offsets[0] : offsets[-1]]
+            owner = np.zeros(self.segments, np.int32)
+            owner[: starts[last] - starts[first]] = np.repeat(
+                np.arange(last - first), needs[first:last]
+            )
+            table = self.tables[number % len(self.tables)]
+            found = _compiled(self.mesh)(table, self.alpha, pair, count, owner)
+            shares[first:last] = np.asarray(found)[: last - first]
+
+        blocks = list(self._blocks(starts))
+        with ThreadPoolExecutor(len(self.tables)) as pool:
+            list(pool.map(infer, range(len(blocks)), blocks))
+        return shares
+
+    def _blocks(self, starts: Int[np.ndarray, " documents+1"]) -> Iterator[tuple[int, int]]:
+        first = 0
+        while first < len(starts) - 1:
+            last = int(np.searchsorted(starts, starts[first] + self.segments, side="right")) - 1
+            yield first, last
+            first = last
+
+
+def word_topic_counts(
+    counts: sparse.csr_array,
+    shares: Float[np.ndarray, "documents topics"],
+    likelihood: Float[np.ndarray, "words topics"],
+) -> Float[np.ndarray, "words topics"]:
+    """The expected number of each word's tokens in each topic.
+
+    An unmatched word has a flat row of `likelihood`, so its topics follow its documents' alone.
+    """
+    entries = counts.tocoo()
+    mixed = np.empty(counts.nnz, np.float32)
+    step = max(1, 2**18 // shares.shape[1])
+    for start in range(0, counts.nnz, step):
+        part = slice(start, start + step)
+        mixed[part] = np.einsum(
+            "ek,ek->e", shares[entries.row[part]], likelihood[entries.col[part]]
+        )
+    ratios = sparse.csr_array(
+        (entries.data / mixed, (entries.col, entries.row)), counts.shape[::-1]
+    )
+    return ((ratios @ shares) * likelihood).astype(np.float32)

@@ -1,0 +1,87 @@
+"""Matchings between two vocabularies, and the assignment that finds the heaviest one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+
+class Edges(NamedTuple):
+    """Scored pairs of a word of the first language and a word of another, by index."""
+
+    first: Int[np.ndarray, " edges"]
+    second: Int[np.ndarray, " edges"]
+    score: Float[np.ndarray, " edges"]
+
+    @classmethod
+    def of(cls, pairs: Sequence[tuple[int, int]], score: float = 1.0) -> "Edges":
+        """Pairs of indices, all with one score."""
+        first, second = np.array(pairs, np.int64).reshape(-1, 2).T
+        return cls(first, second, np.full(len(pairs), score))
+
+    @classmethod
+    def join(cls, parts: Sequence["Edges"]) -> "Edges":
+        """All the edges of `parts`, in order."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def select(self, which: np.ndarray | slice) -> "Edges":
+        """The edges picked by an index, a mask or a slice."""
+        return Edges(self.first[which], self.second[which], self.score[which])
+
+    def best(self, count: int | None = None) -> "Edges":
+        """The `count` edges of highest score, the best first."""
+        return self.select(np.lexsort((self.second, self.first, -self.score))[:count])
+
+    def apart_from(self, other: "Edges") -> "Edges":
+        """The edges that share no word with `other`."""
+        return self.select(~np.isin(self.first, other.first) & ~np.isin(self.second, other.second))
+
+
+def identical_pairs(first: Sequence[str], second: Sequence[str], shortest: int = 1) -> Edges:
+    """The words of at least `shortest` letters that both vocabularies hold."""
+    index = {word: j for j, word in enumerate(second) if len(word) >= shortest}
+    return Edges.of([(i, index[word]) for i, word in enumerate(first) if word in index])
+
+
+def assign_dense(weights: Float[np.ndarray, "first second"], floor: float = 0.0) -> Edges:
+    """The matching of greatest total weight above `floor`, which is what a lone word is worth."""
+    first, second = linear_sum_assignment(np.maximum(weights - floor, 0), maximize=True)
+    chosen = Edges(first, second, weights[first, second].astype(np.float64))
+    return chosen.select(chosen.score > floor).best()
+
+
+def assign_sparse(edges: Edges, floor: float = 0.0) -> Edges:
+    """`assign_dense` where only these distinct edges are allowed."""
+    edges = edges.select(edges.score > floor)
+    if not len(edges.first):
+        return edges
+    rows, columns = int(edges.first.max()) + 1, int(edges.second.max()) + 1
+    # Each word gets a private partner that stands for staying unmatched. Costs are whole and
+    # positive: the solver reads a zero as no edge, and can cycle on near ties of fractions.
+    gain = np.ceil((edges.score - floor) / (edges.score.max() - floor) * 2**20)
+    allowed = sparse.csr_array((2**21 - gain, (edges.first, edges.second)), (rows, columns))
+    costs = sparse.hstack([allowed, 2.0**21 * sparse.eye_array(rows)], format="csr")
+    partner = min_weight_full_bipartite_matching(costs)[1]
+    return edges.select(partner[edges.first] == edges.second).best()
+
+
+def merge(matchings: Sequence[Edges]) -> tuple[Int[np.ndarray, "pairs languages"], np.ndarray]:
+    """Join each other language's matching through the first language.
+
+    Returns each language's word in each pair, -1 where it has none, and each pair's mean score.
+    The most confident pair comes first.
+    """
+    firsts = np.unique(np.concatenate([edges.first for edges in matchings]))
+    words = np.full((len(firsts), len(matchings) + 1), -1, np.int32)
+    words[:, 0], total = firsts, np.zeros(len(firsts))
+    for language, edges in enumerate(matchings, 1):
+        row = np.searchsorted(firsts, edges.first)
+        words[row, language] = edges.second
+        total[row] += edges.score
+    score = total / (words[:, 1:] >= 0).sum(axis=1)
+    order = np.argsort(-score, kind="stable")
+    return words[order], score[order]

@@ -1,6 +1,6 @@
 """The `MuTo` class."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,16 +11,21 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
+from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Source, read_documents
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.topics import fitting
+from jaxmuto.topics import evaluation, fitting, lookup
 from jaxmuto.topics.em import EStepFunction
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
+from jaxmuto.topics.held_out import HeldOut, complete_documents
 from jaxmuto.topics.inference import ShareInference
-from jaxmuto.topics.knowledge import Knowledge, WordPair
+from jaxmuto.topics.knowledge import Knowledge
 from jaxmuto.topics.priors import PriorFunction
+from jaxmuto.topics.search import Hits, SearchIndex
 from jaxmuto.topics.settings import TopicSettings
+from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
+from jaxmuto.topics.word_lists import PairSource, word_lists
 
 
 class MuTo:
@@ -43,9 +48,9 @@ class MuTo:
         self,
         sources: Mapping[str, Source],
         *,
-        dictionary: Iterable[WordPair] = (),
-        pin: Iterable[WordPair] = (),
-        forbid: Iterable[WordPair] = (),
+        dictionary: PairSource = (),
+        pin: PairSource = (),
+        forbid: PairSource = (),
         prior: PriorFunction | None = None,
         e_step: EStepFunction | None = None,
         monitor: Monitor | None = None,
@@ -84,6 +89,57 @@ class MuTo:
     ) -> Float[np.ndarray, "documents topics"]:
         """New documents' topic shares, a row for each."""
         return self.infer(source, language, **reading).shares
+
+    def search(
+        self,
+        queries: Source,
+        language: str,
+        collection: Source | SearchIndex,
+        collection_language: str | None = None,
+        top: int = SearchSettings.model_fields["top"].default,
+        **reading: Any,
+    ) -> Hits:
+        """Each query's best documents, from topics and translated words together.
+
+        A query is a whole document or a few words. The collection is documents in
+        `collection_language`, or the result of `index`.
+        """
+        top = SearchSettings(top=top).top
+        label, encoded = self._encode(queries, language, reading)
+        if not isinstance(collection, SearchIndex):
+            if collection_language is None:
+                raise InputError("say which language the collection is in")
+            collection = self.index(collection, collection_language, **reading)
+        return collection.rank(encoded, label, top)
+
+    def index(self, collection: Source, language: str, **reading: Any) -> SearchIndex:
+        """Prepare a collection once, for many calls of `search`."""
+        encoded = self._encode(collection, language, reading)
+        return SearchIndex(self.fitted, self.inference, *encoded)
+
+    def held_out(self, source: Source, language: str, **reading: Any) -> HeldOut:
+        """The likelihood of every second term of new documents, given their other terms."""
+        encoded = self._encode(source, language, reading)
+        return complete_documents(self.fitted, *encoded, self.inference)
+
+    def score(self, source: Source, language: str, **reading: Any) -> float:
+        """The log likelihood of `held_out`, in nats a token. Higher is better."""
+        return self.held_out(source, language, **reading).log_likelihood
+
+    def evaluate(
+        self, sources: Mapping[str, Source] | None = None, *, gold: PairSource = (), **settings: Any
+    ) -> dict[str, Any]:
+        """Every score that the arguments allow, as a mean and under `NAME_by_language`.
+
+        `gold` is dictionary files or pairs. `sources` are the documents for coherence, for the
+        likelihood and, in place of the training documents, for matching. `settings` holds fields
+        of `ScoreSettings` and `ReadSettings`.
+        """
+        reading = {name: settings.pop(name) for name in {*settings} & {*ReadSettings.model_fields}}
+        wanted = ScoreSettings(**settings)
+        lists = word_lists("gold", gold, self.reading(**reading).encoding)
+        corpora = dict(self._encode(own, label, reading) for label, own in (sources or {}).items())
+        return evaluation.evaluate(self.fitted, self.inference, wanted, lists, corpora, corpora)
 
     def save(self, folder: str | Path) -> None:
         """Write the model into a folder, as plain arrays and JSON."""
@@ -170,24 +226,23 @@ class MuTo:
     def top_pairs(self, topic: int, count: int = 10) -> list[tuple[tuple[str, ...], float]]:
         """A topic's likeliest pairs, with their probabilities."""
         weights = self.topics[self._topic(topic)]
-        top = _top(weights, count)
+        top = lookup.top(weights, count)
         return list(
             zip(self._spell(self.fitted.pairing.words[top]), weights[top].tolist(), strict=True)
         )
 
     def top_words(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
-        """A topic's commonest words in one language, matched or not, with their shares of it."""
+        """A topic's most typical words in one language, matched or not, and their shares of it."""
         own = self.language(language)
         uses = own.word_topics[:, self._topic(topic)]
-        # A word that is everywhere is frequent in every topic and typical of none.
-        top = _top(uses**2 / own.word_topics.sum(axis=1), count)
+        top = lookup.typical_words(own, count, slice(topic, topic + 1))[0]
         return [(own.vocabulary.words[word], float(uses[word] / uses.sum())) for word in top]
 
     def top_documents(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
         """The ids of the training documents with the largest share of a topic, and the shares."""
         documents = self.language(language).documents
         shares = documents.shares[:, self._topic(topic)]
-        return [(documents.ids[row], float(shares[row])) for row in _top(shares, count)]
+        return [(documents.ids[row], float(shares[row])) for row in lookup.top(shares, count)]
 
     def word_topics(self, word: str, language: str) -> Float[np.ndarray, " topics"]:
         """The share of a word's tokens in each topic. Unmatched words have one too."""
@@ -204,19 +259,18 @@ class MuTo:
         if into is None and len(others) > 1:
             raise InputError("the model has several other languages; say which to translate into")
         target = others[0] if into is None else self.language(into)
-        first = self.language(self.languages[0])
-        scores = np.zeros(len(source.vocabulary.words))
-        scores[_place(source, word)] = 1
-        if source is not first:
-            edges = source.candidates
-            scores = np.bincount(
-                edges.first, scores[edges.second] * edges.score, len(first.vocabulary.words)
-            )
-        if target is not first:
-            edges = target.candidates
-            scores = np.bincount(edges.second, scores[edges.first] * edges.score)
-        top = _top(scores, count)
+        if target is source:
+            raise InputError(f"{word!r} is {language} already; translate into another language")
+        labels = source.vocabulary.language, target.vocabulary.language
+        table = lookup.translation_scores(self.fitted, *labels)
+        scores = table[[_place(source, word)]].toarray()[0]
+        top = lookup.top(scores, count)
         return [(target.vocabulary.words[j], float(scores[j])) for j in top if scores[j] > 0]
+
+    def _encode(self, source: Source, language: str, reading: Any) -> tuple[str, Corpus]:
+        vocabulary = self.language(language).vocabulary
+        documents = read_documents(source, self.reading(**reading))
+        return vocabulary.language, vocabulary.pipeline.encode(documents)
 
     def _spell(self, pairs: Int[np.ndarray, "pairs languages"]) -> list[tuple[str, ...]]:
         columns = (
@@ -231,10 +285,6 @@ class MuTo:
                 f"there is no topic {topic}; they run from 0 to {len(self.topics) - 1}"
             )
         return topic
-
-
-def _top(values: np.ndarray, count: int) -> Int[np.ndarray, " count"]:
-    return np.argsort(-values, kind="stable")[: max(count, 0)]
 
 
 def _place(language: Language, word: str) -> int:

@@ -1,14 +1,14 @@
 """Turn what the user knows (dictionaries, parallel text, pins) into priors over the matchings."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from jaxmuto.errors import InputError
-from jaxmuto.text.dictionary import orient, read_dictionary
+from jaxmuto.text.dictionary import orient
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.priors import (
     EditPrior,
@@ -20,12 +20,9 @@ from jaxmuto.topics.priors import (
 )
 from jaxmuto.topics.problem import LanguagePair, Side
 from jaxmuto.topics.settings import TopicSettings
+from jaxmuto.topics.word_lists import PairSource, WordList, WordPair, word_lists
 
 logger = logging.getLogger(__name__)
-
-WordPair = tuple[str, str]
-WordList = tuple[str, list[WordPair]]
-"""A name for messages, and pairs of words in either order of the languages."""
 
 
 @dataclass(frozen=True)
@@ -42,23 +39,15 @@ class Knowledge:
     def gather(
         cls,
         settings: TopicSettings,
-        dictionary: Iterable[WordPair],
-        pin: Iterable[WordPair],
-        forbid: Iterable[WordPair],
+        dictionary: PairSource,
+        pin: PairSource,
+        forbid: PairSource,
         function: PriorFunction | None,
     ) -> "Knowledge":
         """Read the files that the settings name, and add the pairs given in Python."""
 
-        def lists(name: str, paths: Sequence[Path], given: Iterable[WordPair]) -> list[WordList]:
-            if isinstance(given, str | Path):
-                paths, given = [*paths, Path(given)], ()
-            pairs = list(given.items() if isinstance(given, dict) else given)
-            if not all(
-                isinstance(p, tuple | list) and list(map(type, p)) == [str, str] for p in pairs
-            ):
-                raise InputError(f"{name} must hold pairs of words, such as [('dog', 'Hund')]")
-            found = [(str(path), read_dictionary(path, settings.encoding)) for path in paths]
-            return found + ([(name, pairs)] if pairs else [])
+        def lists(name: str, paths: Sequence[Path], given: PairSource) -> list[WordList]:
+            return [own for x in (paths, given) for own in word_lists(name, x, settings.encoding)]
 
         dictionaries = lists("dictionary", settings.dictionary, dictionary)
         pinned, forbidden = (

@@ -146,8 +146,7 @@ class StochasticEM:
             for other, (step, size) in enumerate(zip(steps, sizes, strict=True)):
                 both = counts[0], counts[other + 1]
                 weights = step.weights(matchings[other], both, mass, estimates.smoothing)
-                matched = step.match(weights, -(-size * number // rounds))
-                matchings[other] = matched if len(matched.first) else matchings[other]
+                matchings[other] = step.match(weights, -(-size * number // rounds))
             pairing = self._pairing(matchings)
             # The topic assignments are the chain's state, so they carry over to the new matching.
             carried = sum(

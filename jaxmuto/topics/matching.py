@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
 
 
 class Edges(NamedTuple):
@@ -47,15 +47,29 @@ def identical_pairs(first: Sequence[str], second: Sequence[str], shortest: int =
     return Edges.of([(i, index[word]) for i, word in enumerate(first) if word in index])
 
 
-def assign_dense(weights: Float[np.ndarray, "first second"], floor: float = 0.0) -> Edges:
-    """The matching of greatest total weight above `floor`, which is what a lone word is worth."""
-    first, second = linear_sum_assignment(np.maximum(weights - floor, 0), maximize=True)
-    chosen = Edges(first, second, weights[first, second].astype(np.float64))
-    return chosen.select(chosen.score > floor).best()
+def assign_dense(weights: Float[np.ndarray, "first second"], size: int) -> Edges:
+    """The heaviest matching of `size` edges. The other words stay unmatched.
+
+    An edge of weight minus infinity is forbidden, which may leave fewer edges.
+    """
+    allowed = np.isfinite(weights)
+    rows, columns = np.flatnonzero(allowed.any(axis=1)), np.flatnonzero(allowed.any(axis=0))
+    weights, allowed = weights[np.ix_(rows, columns)], allowed[np.ix_(rows, columns)]
+    if not allowed.all():
+        size = min(size, (maximum_bipartite_matching(sparse.csr_array(allowed)) >= 0).sum())
+    size = min(size, len(rows), len(columns))
+    if size <= 0:
+        return Edges.of([])
+    # All but `size` rows take a spare column, which is worth more than any edge.
+    gains = np.full((len(rows), len(columns) + len(rows) - size), weights.max() + 1, np.float64)
+    gains[:, : len(columns)] = weights
+    first, second = linear_sum_assignment(gains, maximize=True)
+    first, second = first[second < len(columns)], second[second < len(columns)]
+    return Edges(rows[first], columns[second], gains[first, second]).best()
 
 
 def assign_sparse(edges: Edges, floor: float = 0.0) -> Edges:
-    """`assign_dense` where only these distinct edges are allowed."""
+    """The matching among these distinct edges with the greatest total score above `floor`."""
     edges = edges.select(edges.score > floor)
     if not len(edges.first):
         return edges

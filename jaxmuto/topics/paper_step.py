@@ -75,22 +75,13 @@ class PaperStep:
         )
         return topical - first[:, None] - second + self.log_prior
 
-    def match(
-        self, weights: Float[np.ndarray, "first second"], size: int, floor: float = 0
-    ) -> Edges:
-        """The pinned pairs, then the heaviest edges of the best assignment."""
-        free = assign_dense(weights, floor)
+    def match(self, weights: Float[np.ndarray, "first second"], size: int) -> Edges:
+        """The pinned pairs, then the heaviest matching that fills up `size`."""
         pinned = self.pair.pinned
-        pinned = pinned._replace(score=np.full(len(pinned.first), free.score.max(initial=1)))
-        return Edges.join([pinned, free]).select(slice(max(size, len(pinned.first))))
+        free = assign_dense(weights, size - len(pinned.first))
+        top = np.full(len(pinned.first), free.score.max(initial=0))
+        return Edges.join([pinned._replace(score=top), free])
 
     def prior_only(self, size: int) -> Edges:
         """The matching that the prior alone prefers."""
-        allowed = self.log_prior[np.isfinite(self.log_prior)]
-        lowest = float(allowed.min(initial=0))
-        # Weighing pi itself, not its logarithm, keeps hopeless words from displacing good pairs.
-        return self.match(
-            np.exp(np.maximum(self.log_prior - allowed.max(initial=lowest), -80))
-            * np.isfinite(self.log_prior),
-            size,
-        )
+        return self.match(self.log_prior, size)

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 
 from jaxmuto.errors import InputError
 from jaxmuto.report import verdicts
@@ -23,15 +23,15 @@ Rows = tuple[list[Any], Float[np.ndarray, "rows keys"]]
 """A table with a key for each column, by which it is laid beside another run's."""
 
 
-def after_burn_in(model: Model) -> Bool[np.ndarray, " points"]:
-    """The points of the second half of the sweeps, by when every kernel's warm start is over."""
-    return model.trace_sweeps > model.trace_sweeps[-1] // 2
+def burn_in(model: Model) -> int:
+    """The sweeps that diagnostics leave out: the first half, which holds every warm start."""
+    return int(model.trace_sweeps[-1]) // 2
 
 
 def compare_chains(model: Model) -> Figures:
     """How far a fit's chains agree, as JSON values. What cannot be measured is None."""
     parts = _tagger_chains(model) if is_tagger(model) else _topic_chains(model)
-    kept = after_burn_in(model)
+    kept = model.trace_sweeps > burn_in(model)
     figures = {
         "chains": len(next(iter(model.trace.values()))),
         "points": int(kept.sum()),
@@ -71,11 +71,12 @@ def _trace(draws: Float[np.ndarray, "chains points"]) -> Figures:
 def _topic_chains(model: "MuTo") -> Figures:
     own, *others = model.fitted.chain_topics
     if not others:
-        return {"topic_stability": None, "stable_topics": None}
-    stability = np.mean([align(own, other).overlap for other in others], axis=0).round(4)
+        return {"topic_stability": None, "topic_grades": None}
+    stability = np.mean([align(own, other).stability for other in others], axis=0).round(4)
+    grades = list(map(verdicts.grade, stability))
     return {
         "topic_stability": stability.tolist(),
-        "stable_topics": int((stability >= verdicts.STABLE).sum()),
+        "topic_grades": {name: grades.count(name) for name in verdicts.GRADES},
     }
 
 
@@ -102,7 +103,7 @@ def _topic_runs(models: Sequence["MuTo"]) -> dict[str, list[float | None]]:
     matchings, tables = list(map(_links, models)), list(map(_topic_words, models))
     return {
         "matching_agreement": [_shared_links(*two) for two in combinations(matchings, 2)],
-        "topic_overlap": [_topic_overlap(*two) for two in combinations(tables, 2)],
+        "topic_stability": [_topic_stability(*two) for two in combinations(tables, 2)],
     }
 
 
@@ -137,12 +138,12 @@ def _topic_words(model: "MuTo") -> Rows:
     return keys, np.concatenate([own.word_topics for own in languages]).T
 
 
-def _topic_overlap(first: Rows, second: Rows) -> float | None:
+def _topic_stability(first: Rows, second: Rows) -> float | None:
     tables = _common_columns(first, second)
     if not tables[0].size:
         return None
     shares = (own / np.maximum(own.sum(axis=1, keepdims=True), 1e-30) for own in tables)
-    return float(align(*shares).overlap.mean())
+    return float(align(*shares).stability.mean())
 
 
 def _tagger_runs(

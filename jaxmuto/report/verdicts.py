@@ -1,83 +1,87 @@
-"""What the comparisons mean, in plain words."""
+"""What the comparisons mean, in plain words. The limits are rules of thumb."""
 
 from collections.abc import Mapping
 from typing import Any
 
-STABLE = 0.5
-"""A topic is stable if its partners in the other chains share this much of its probability."""
-MOST_TOPICS = 0.5
-TAG_AGREEMENT = 90.0
+GRADES = {"stable": 0.5, "recognisable": 0.15, "unstable": 0.0}
+"""The least stability of each grade of topic."""
 MIXED_R_HAT = 1.1
 ENOUGH_POINTS = 20
 """With fewer points a chain, R-hat often passes its limit by chance."""
 
+# The least figures of good and of partial agreement.
+_TOPICS = (GRADES["stable"], GRADES["recognisable"])
+_TAGS = (0.9, 0.8)
+_MATCHINGS = (0.7, 0.4)
+_VERBS = {"good": "agree", "partial": "agree only in part", "poor": "disagree"}
+
+
+def grade(stability: float) -> str:
+    """A word for a topic's stability."""
+    return next(name for name, least in GRADES.items() if stability >= least)
+
 
 def of_chains(figures: Mapping[str, Any]) -> dict[str, Any]:
-    """`agree`, about the topics or tags; `mixed`, about the traces; and the `verdict` on both."""
+    """The `agreement` of topics or tags, whether the traces have `mixed`, and the `verdict`."""
     topics = "topic_stability" in figures
-    if figures["chains"] == 1:
-        agree, result = (
-            None,
-            "There is one chain, so nothing is compared; set chains to 4 for that.",
-        )
-    else:
-        agree, result = _topics(figures) if topics else _tags(figures)
+    agreement, result = (
+        None,
+        "There is one chain, so nothing is compared; set chains to 4 for that.",
+    )
+    if figures["chains"] > 1:
+        agreement, result = _topics(figures) if topics else _tags(figures)
     mixed, traces = _traces(figures, topics)
-    return {"agree": agree, "mixed": mixed, "verdict": f"{result} {traces}"}
+    return {"agreement": agreement, "mixed": mixed, "verdict": f"{result} {traces}"}
 
 
 def of_runs(figures: Mapping[str, Any]) -> str:
     """A sentence for each figure that could be measured."""
-    if figures["runs"] < 2:
+    runs = figures["runs"]
+    if runs < 2:
         return "It takes two runs or more to compare them."
     wording = {
-        "matching_agreement": (1, 0.7, "matchings", "of the pairs in common"),
-        "topic_overlap": (1, STABLE, "topics", "of an aligned topic's probability in common"),
-        "word_tag_overlap": (1, TAG_AGREEMENT / 100, "tags of each word", "in common"),
-        "tag_agreement": (100, TAG_AGREEMENT / 100, "tags of the given text", "the same"),
+        "matching_agreement": (1, _MATCHINGS, "matching", "{:.0%} of the pairs are in common"),
+        "topic_stability": (1, _TOPICS, "topics", "their stability, from 0 to 1, is {:.2f}"),
+        "word_tag_overlap": (1, _TAGS, "tags of each word", "{:.0%} are in common"),
+        "tag_agreement": (100, _TAGS, "given text", "{:.0%} of its tags are the same"),
     }
     sentences = []
-    for name, (scale, enough, subject, measure) in wording.items():
+    for name, (scale, limits, subject, measure) in wording.items():
         if figures.get(name):
-            mean, least = (figures[name][key] / scale for key in ("mean", "least"))
+            mean = figures[name]["mean"] / scale
+            verb, average = _VERBS[_level(mean, limits)], " on average" * (runs > 2)
             sentences.append(
-                f"The {figures['runs']} runs {'agree' if mean >= enough else 'disagree'} on the "
-                f"{subject}: two runs have {mean:.0%} {measure}"
-                + (f" on average, and at least {least:.0%}." if figures["runs"] > 2 else ".")
+                f"The {runs} runs {verb} on the {subject}: {measure.format(mean)}{average}."
             )
     return " ".join(sentences) or "The runs have no language or word in common to compare."
 
 
-def _topics(figures: Mapping[str, Any]) -> tuple[bool, str]:
-    chains, stable, topics = (
-        figures["chains"],
-        figures["stable_topics"],
-        len(figures["topic_stability"]),
-    )
-    if stable == topics:
-        return True, f"The {chains} chains agree: they all find much the same topics."
-    counted = (
-        f"{stable} of the {topics} topics are stable, that is, found again by the other chains"
-    )
-    if stable >= MOST_TOPICS * topics:
-        return True, (
-            f"The {chains} chains agree in the main: {counted}. The rest are one of several ways "
-            "to divide the text, so build no conclusion on one of them alone."
-        )
-    return False, (
-        f"The {chains} chains disagree: only {counted}. Another seed would give different topics; "
-        "try fewer topics, more sweeps or more text."
-    )
+def _level(figure: float, limits: tuple[float, float]) -> str:
+    return "good" if figure >= limits[0] else "partial" if figure >= limits[1] else "poor"
 
 
-def _tags(figures: Mapping[str, Any]) -> tuple[bool, str]:
-    chains, agreement = figures["chains"], figures["tag_agreement"]
-    counted = f"two chains give the same tag to {agreement:.1f}% of the tokens"
-    if agreement >= TAG_AGREEMENT:
-        return True, f"The {chains} chains agree: {counted}."
-    return False, (
-        f"The {chains} chains disagree: {counted}. The tagger pools them, but the data leave many "
-        "tags open; try a larger lexicon or more sweeps."
+def _topics(figures: Mapping[str, Any]) -> tuple[str, str]:
+    stability, grades = sorted(figures["topic_stability"]), figures["topic_grades"]
+    level = _level(stability[len(stability) // 2], _TOPICS)
+    opening = f"The {figures['chains']} chains {_VERBS[level]}"
+    if grades["stable"] == len(stability):
+        return level, f"{opening}: they all find much the same topics."
+    counts = ", ".join(f"{count} {name}" for name, count in grades.items() if count)
+    advice = {
+        "good": "Build no conclusion on one of the less stable topics alone.",
+        "partial": "They find similar themes but divide them differently, which is usual for topic "
+        "models. Quote the stable topics; fewer topics or more text make more of them.",
+        "poor": "Another seed would give other topics; try fewer topics, more sweeps or more text.",
+    }
+    return level, f"{opening} on the {len(stability)} topics ({counts}). {advice[level]}"
+
+
+def _tags(figures: Mapping[str, Any]) -> tuple[str, str]:
+    level = _level(figures["tag_agreement"] / 100, _TAGS)
+    advice = " The tagger pools them, but many tags are open; try a larger lexicon or more sweeps."
+    return level, (
+        f"The {figures['chains']} chains {_VERBS[level]}: two chains give the same tag to "
+        f"{figures['tag_agreement']:.1f}% of the tokens.{advice * (level != 'good')}"
     )
 
 
@@ -99,8 +103,8 @@ def _traces(figures: Mapping[str, Any], topics: bool) -> tuple[bool | None, str]
     figure = f"split R-hat of {worst} is {r_hats[worst]:.2f}, above {MIXED_R_HAT}"
     if alone:
         return False, f"The chain is still drifting ({figure}); try more sweeps."
-    usual = ", as is usual for topic models" * topics
+    usual = ", as topic chains nearly always do," * topics
     return False, (
-        f"The traces have not mixed ({figure}): the chains keep to different modes{usual}, or are "
-        "still climbing. Take the result as a good estimate, not as a sample of the whole posterior."
+        f"The traces have not mixed ({figure}): the chains keep to different modes{usual} or are "
+        "still climbing. Take the result as an estimate, not as a sample of the whole posterior."
     )

@@ -13,6 +13,7 @@ Draws = Float[np.ndarray, "chains points"]
 
 FEWEST_POINTS = 4
 """Each half of a chain needs two points to have a variance."""
+_ROUNDING = 1e-3
 
 
 class Alignment(NamedTuple):
@@ -22,6 +23,13 @@ class Alignment(NamedTuple):
     second: Int[np.ndarray, " matched"]
     overlap: Float[np.ndarray, " matched"]
     """The probability mass that the two have in common: one minus their total variation."""
+    chance: float
+    """The mean overlap of each row with its neighbour's partner, to which it is unrelated."""
+
+    @property
+    def stability(self) -> Float[np.ndarray, " matched"]:
+        """The overlap, rescaled so that unrelated rows have 0 and equal rows have 1."""
+        return (1 - (1 - self.overlap) / max(1 - self.chance, _ROUNDING)).clip(0, 1)
 
 
 def split_r_hat(draws: Draws) -> float | None:
@@ -55,8 +63,15 @@ def align(
     from scipy.optimize import linear_sum_assignment
 
     rows, columns = linear_sum_assignment(np.sqrt(first) @ np.sqrt(second).T, maximize=True)
-    shared = [np.minimum(first[i], second[j]).sum() for i, j in zip(rows, columns, strict=True)]
-    return Alignment(rows, columns, np.array(shared, float).clip(max=1))
+
+    def overlaps(partners: np.ndarray) -> np.ndarray:
+        shared = [
+            np.minimum(first[i], second[j]).sum() for i, j in zip(rows, partners, strict=True)
+        ]
+        return np.array(shared, float).clip(max=1)
+
+    chance = overlaps(np.roll(columns, 1)).mean() if len(rows) > 1 else 0
+    return Alignment(rows, columns, overlaps(columns), float(chance))
 
 
 def _halves(draws: Draws) -> Draws | None:

@@ -1,0 +1,108 @@
+"""What the report shows of a tagger and of its scores."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jaxmuto.report.wording import MOST_LANGUAGES, omissions
+
+if TYPE_CHECKING:
+    from jaxmuto.tagging.estimator import Tagger
+    from jaxmuto.tagging.scores import TagScore
+
+_MOST_TAGS = 40
+_MOST_VALUES = 40
+_MOST_WORDS = 80
+_MISTAKES = 5
+_FEW_ALIGNED = 0.2
+
+
+def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) -> dict[str, Any]:
+    """The values of `tagger.html` that come from the fit."""
+    languages, usage = model.languages[:MOST_LANGUAGES], model.superlingual_usage[0]
+    values = np.argsort(-usage, kind="stable")[: min(np.count_nonzero(usage), _MOST_VALUES)]
+    shares = model.superlingual[0, :, :MOST_LANGUAGES]
+    tags = _commonest(usage @ shares.sum(axis=1))
+    return {
+        "sentences": [_sentence(sample, languages) for sample in model.samples],
+        "tags": [model.tags[tag] for tag in tags],
+        "values": [
+            {
+                "number": int(value),
+                "sets": int(usage[value]),
+                "tag": model.tags[shares[value].sum(axis=0).argmax()],
+                "stability": stability[value] if stability else None,
+                "cells": shares[value].T[tags].tolist(),
+            }
+            for value in values
+        ],
+        "warnings": _warnings(model),
+        "omissions": omissions(
+            languages=(len(languages), len(model.languages)),
+            superlingual_values=(len(values), np.count_nonzero(usage)),
+            tags=(len(tags), len(model.tags)),
+        ),
+    }
+
+
+def confusions(scores: Mapping[str, "TagScore"]) -> dict[str, dict[str, Any]]:
+    """For the first languages, the table of the commonest tags, and the commonest mistakes."""
+    found = {}
+    for language, score in islice(scores.items(), MOST_LANGUAGES):
+        counts = np.array(score.confusions)
+        gold, wrong = counts.sum(axis=1), counts - np.diag(np.diag(counts))
+        tags = _commonest(gold + counts.sum(axis=0))
+        worst = np.argsort(-wrong, axis=None, kind="stable")[:_MISTAKES]
+        found[language] = {
+            "tags": [score.tags[tag] for tag in tags],
+            "rows": [
+                (score.tags[tag], int(gold[tag]), counts[tag, tags].tolist())
+                for tag in tags
+                if gold[tag]
+            ],
+            "mistakes": [
+                (score.tags[row], score.tags[column], int(wrong[row, column]))
+                for row, column in zip(*np.unravel_index(worst, wrong.shape), strict=True)
+                if wrong[row, column]
+            ],
+        }
+    return found
+
+
+def _commonest(counts: np.ndarray) -> np.ndarray:
+    """The tags that a table has room for, in their own order."""
+    return np.sort(np.argsort(-counts, kind="stable")[:_MOST_TAGS])
+
+
+def _sentence(sample: Mapping[str, Any], languages: Sequence[str]) -> dict[str, Any]:
+    """Each language's (word, tag, set's number, set's value). Sets are numbered in reading order."""
+
+    def first_member(aligned: Mapping[str, Any]) -> list[float]:
+        return [aligned["members"].get(language, np.inf) for language in languages]
+
+    sets = {
+        member: (number, aligned["value"])
+        for number, aligned in enumerate(sorted(sample["sets"], key=first_member), 1)
+        for member in aligned["members"].items()
+    }
+    rows = {}
+    for language in languages:
+        tagged = zip(sample["words"][language], sample["tags"][language], strict=True)
+        rows[language] = [
+            (word, tag, *sets.get((language, place), (None, None)))
+            for place, (word, tag) in enumerate(islice(tagged, _MOST_WORDS))
+        ]
+    return {"id": sample["id"], "rows": rows}
+
+
+def _warnings(model: "Tagger") -> list[str]:
+    if model.settings.method == "monolingual" or len(model.languages) < 2:
+        return []
+    return [
+        f"Only {own['aligned']:.0%} of the {label} tokens are aligned. Is the text parallel, and "
+        "in the same order?"
+        for label, own in model.metrics["languages"].items()
+        if own["aligned"] < _FEW_ALIGNED
+    ]

@@ -1,1 +1,51 @@
 """Multilingual topic models and part-of-speech taggers in JAX and NumPyro."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from jaxmuto.errors import InputError
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command line starts without JAX.
+_MODULES = {
+    "Monitor": "sampling.monitor",
+    "MuTo": "topics.estimator",
+    "TagSettings": "tagging.settings",
+    "Tagger": "tagging.estimator",
+    "TopicSettings": "topics.settings",
+    "align": "tagging.alignment.pairs",
+    "load": "runs.records",
+    "save_run": "runs.records",
+}
+
+if TYPE_CHECKING:
+    from jaxmuto.runs.records import load, save_run
+    from jaxmuto.sampling.monitor import Monitor
+    from jaxmuto.tagging.alignment.pairs import align
+    from jaxmuto.tagging.estimator import Tagger
+    from jaxmuto.tagging.settings import TagSettings
+    from jaxmuto.topics.estimator import MuTo
+    from jaxmuto.topics.settings import TopicSettings
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'jaxmuto' has no attribute {name!r}")
+        return getattr(import_module(f"jaxmuto.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_MODULES})
+
+
+__all__ = [
+    "InputError",
+    "Monitor",
+    "MuTo",
+    "TagSettings",
+    "Tagger",
+    "TopicSettings",
+    "align",
+    "load",
+    "save_run",
+]

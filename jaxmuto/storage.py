@@ -17,6 +17,10 @@ from jaxmuto.errors import InputError
 FORMAT_VERSION = 1
 MODEL_FILE = "model.npz"
 _HEADER = "header.json"
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(AttributeError, LookupError, TypeError, ValueError),
+)
 
 
 @contextmanager
@@ -27,12 +31,16 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name[-40:]}")
     try:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):  # A full disk names no file.
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -54,20 +62,33 @@ def save_bundle(
 @contextmanager
 def open_bundle(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """Yield a bundle's header and arrays. An entry that the block finds missing means damage."""
+    with _open_archive(path, kind) as (header, archive):
+        if header["kind"] != kind:
+            raise InputError(f"{path} holds a {header['kind']}, not a {kind}")
+        yield header, {name: archive[name] for name in archive.files if name != _HEADER}
+
+
+def bundle_kind(path: Path) -> str:
+    """The kind of model that a bundle holds."""
+    with _open_archive(path, "model") as (header, _):
+        return header["kind"]
+
+
+@contextmanager
+def _open_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Any]]:
     if not path.is_file():
         raise InputError(f"{path.parent} holds no saved {kind}: {path.name} is missing")
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            header = json.loads(archive[_HEADER])
-            if header["kind"] != kind:
-                raise InputError(f"{path} holds a {header['kind']}, not a {kind}")
-            if header["format_version"] > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format version {header['format_version']}, newer than this "
-                    f"jaxmuto reads ({FORMAT_VERSION}); upgrade jaxmuto"
-                )
-            yield header, {name: archive[name] for name in archive.files if name != _HEADER}
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is truncated, damaged or not jaxmuto's ({error})") from error
+    with path.open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                header = json.loads(archive[_HEADER])
+                if header["format_version"] > FORMAT_VERSION:
+                    raise InputError(
+                        f"{path} has format version {header['format_version']}, newer than this "
+                        f"jaxmuto reads ({FORMAT_VERSION}); upgrade jaxmuto"
+                    )
+                yield header, archive
+        except _DAMAGE as error:
+            if isinstance(error, InputError) and str(path) in str(error):
+                raise
+            raise InputError(f"{path} is truncated, damaged or not jaxmuto's ({error})") from error

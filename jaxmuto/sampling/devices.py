@@ -32,14 +32,20 @@ def platform(mesh: Mesh) -> str:
     return mesh.devices.flat[0].platform
 
 
+def use_every_core() -> bool:
+    """Ask JAX for one CPU device a core. False if the number of devices was chosen before."""
+    if jax.config.jax_num_cpu_devices > 0 or (  # type: ignore[attr-defined]
+        "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
+    ):
+        return False
+    with contextlib.suppress(RuntimeError):  # Refused once JAX has started.
+        jax.config.update("jax_num_cpu_devices", core_count())
+    return True
+
+
 @functools.cache
 def _devices(device: Device) -> list[Any]:
-    chosen_by_user = jax.config.jax_num_cpu_devices > 0 or (  # type: ignore[attr-defined]
-        "xla_force_host_platform_device_count" in os.environ.get("XLA_FLAGS", "")
-    )
-    if not chosen_by_user:
-        with contextlib.suppress(RuntimeError):  # Refused once JAX has started.
-            jax.config.update("jax_num_cpu_devices", core_count())
+    ours_to_choose = use_every_core() and not jax.distributed.is_initialized()
     try:
         found = jax.devices(None if device == "auto" else device)
     except RuntimeError:
@@ -47,7 +53,7 @@ def _devices(device: Device) -> list[Any]:
             f"device = {device!r}: JAX finds no {device.upper()}; install jaxmuto's "
             f"{'cuda' if device == 'gpu' else device} extra, or choose device 'cpu'"
         ) from None
-    if found[0].platform == "cpu" and not chosen_by_user and len(found) < core_count():
+    if found[0].platform == "cpu" and ours_to_choose and len(found) < core_count():
         # The caller's JAX started with one CPU device, which would leave the other cores idle.
         return xla_client.make_cpu_client(num_devices=core_count()).devices()
     return found

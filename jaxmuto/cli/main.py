@@ -1,0 +1,107 @@
+"""The entry point: finds the command, and turns every fault of the user's into one line.
+
+A command is a function that declares its arguments on a parser and returns its action. Commands
+import JAX and NumPy inside their actions, after validating, so that help and faults come at once.
+"""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from jaxmuto import __version__
+from jaxmuto.cli import tags, topics
+from jaxmuto.cli.arguments import Action, Parser, UsageError
+from jaxmuto.cli.terminal import complain, say, showing_notes
+from jaxmuto.errors import InputError, describe, is_out_of_memory, suggest
+
+COMMANDS: dict[str, Callable[[Parser], Action]] = {
+    "topics fit": topics.fit,
+    "topics infer": topics.infer,
+    "tags fit": tags.fit,
+    "tags apply": tags.apply,
+    "align": tags.align,
+}
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_CACHE_BYTES = 2 * 10**9
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        action, arguments = parse(sys.argv[1:] if argv is None else argv)
+        _keep_compilations()
+        with showing_notes(arguments.quiet):
+            action(arguments)
+        sys.stdout.flush()
+    except SystemExit as stop:  # Help was printed.
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        complain("jaxmuto: interrupted; the same command resumes a fit from its last checkpoint")
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes on exit.
+        return PIPE_CLOSED
+    except Exception as error:
+        if not isinstance(error, InputError | OSError) and not is_out_of_memory(error):
+            raise
+        complain(f"jaxmuto: error: {describe(error)}")
+        return MISUSED if isinstance(error, UsageError) else FAILED
+    return 0
+
+
+def parse(words: Sequence[str]) -> tuple[Action, argparse.Namespace]:
+    """The action that a command line asks for, and its arguments."""
+    for name in COMMANDS:
+        if list(words[: (length := len(name.split()))]) == name.split():
+            parser, action = command_parser(name)
+            return action, parser.read(words[length:])
+    in_group = [name for name in COMMANDS if words and name.startswith(f"{words[0]} ")]
+    rest = list(words[bool(in_group) :])
+    if rest == ["--version"]:
+        say(f"jaxmuto {__version__}")
+    elif not rest or rest[0] in ("-h", "--help", "help"):
+        _list_commands(in_group or list(COMMANDS))
+    else:
+        typed = " ".join(words[: 1 + bool(in_group)])
+        raise UsageError(f"unknown command {typed!r}; {suggest(typed, in_group or COMMANDS)}")
+    raise SystemExit(0 if rest else MISUSED)
+
+
+def command_parser(name: str) -> tuple[Parser, Action]:
+    """A command's parser and action."""
+    parser = Parser(f"jaxmuto {name}", COMMANDS[name].__doc__ or "")
+    return parser, COMMANDS[name](parser)
+
+
+def _list_commands(names: Sequence[str]) -> None:
+    say("usage: jaxmuto COMMAND [ARGUMENTS]")
+    say()
+    say("Multilingual topic models and part-of-speech taggers.")
+    say()
+    for name in names:
+        say(f"  {name:<18}{(COMMANDS[name].__doc__ or '').partition(chr(10))[0]}")
+    say()
+    say("'jaxmuto COMMAND --help' describes a command, and --version prints the version.")
+
+
+def _keep_compilations() -> None:
+    """Have JAX store every program that it compiles, unless its own variables say otherwise."""
+    from platformdirs import user_cache_path
+
+    if "jax" in sys.modules:  # Called from a program, whose JAX is its own to configure.
+        return
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES", "-1")
+    if "JAX_COMPILATION_CACHE_DIR" in os.environ:
+        return
+    try:
+        folder = user_cache_path("jaxmuto", ensure_exists=True)
+    except OSError:
+        return  # Without a home to write to, each run compiles.
+    if os.access(folder, os.W_OK):
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
+        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_CACHE_BYTES))

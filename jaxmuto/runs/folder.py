@@ -1,0 +1,157 @@
+"""A run folder's life: claimed, worked in, and then published whole.
+
+Until a run is finished, all its files lie in `.unfinished`: checkpoints under the job's
+fingerprint, then the results in `new`. Renaming `new` to `ready` is the moment at which the run
+replaces an earlier one. The files then move up one by one, and whoever opens the folder next
+completes that move if a kill cut it short.
+"""
+
+import contextlib
+import json
+import logging
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from jaxmuto import __version__
+from jaxmuto.errors import InputError
+from jaxmuto.runs.guards import check_apart, check_writable
+from jaxmuto.storage import MODEL_FILE
+
+logger = logging.getLogger(__name__)
+
+CONFIG_FILE = "config.toml"
+METRICS_FILE = "metrics.json"
+RECORD_FILE = "run.json"
+"""Comes last, so a folder that has it is finished."""
+REPORT_FILE = "report.html"
+FILES = (
+    MODEL_FILE,
+    CONFIG_FILE,
+    METRICS_FILE,
+    REPORT_FILE,
+    "versions.json",
+    "matching.tsv",
+    "documents.tsv",
+    "topics.tsv",
+    RECORD_FILE,
+)
+UNFINISHED = ".unfinished"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """One of a run's JSON files."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is truncated, damaged or not jaxmuto's ({error})") from None
+
+
+class RunFolder:
+    """The folder of one run."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._work = path / UNFINISHED
+        self._ready = self._work / "ready"
+
+    def record(self) -> dict[str, Any] | None:
+        """What `run.json` holds, if the folder has a finished run."""
+        if self._ready.exists():
+            with self._locked():
+                self._publish()
+        file = self.path / RECORD_FILE
+        return read_json(file) if file.is_file() else None
+
+    def is_publishing(self, fingerprint: str) -> bool:
+        """Whether this job was stopped with nothing left to do but move its files into place."""
+        file = self._ready / RECORD_FILE
+        return file.is_file() and read_json(file)["fingerprint"] == fingerprint
+
+    def check(self, inputs: Iterable[Path], overwrite: bool) -> None:
+        """Refuse a folder in which the run would replace something unasked."""
+        check_writable(self.path)
+        check_apart([self.path / name for name in FILES], inputs)
+        if taken := [name for name in FILES if (self.path / name).is_dir()]:
+            raise InputError(f"{self.path / taken[0]} is a folder, where the run needs a file")
+        if overwrite or not self.path.exists():
+            return
+        if self.record() is not None:
+            raise InputError(
+                f"{self.path} holds a finished run; choose another --out, or replace it with "
+                "--overwrite"
+            )
+        if others := [own.name for own in self.path.iterdir() if not own.name.startswith(".")]:
+            raise InputError(
+                f"{self.path} holds other files, such as {min(others)}; choose another --out, or "
+                "write beside them with --overwrite"
+            )
+
+    @contextlib.contextmanager
+    def working(self, fingerprint: str) -> Iterator[Path]:
+        """Hold the folder for one job, and yield the place of that job's checkpoints."""
+        checkpoints = self._work / f"job-{__version__}-{fingerprint[:24]}"
+        with self._locked():
+            self._publish()
+            if any(checkpoints.glob("*.npz")):
+                logger.info("resuming %s from its checkpoints", self.path)
+            elif any(self._work.glob("job-*/*.npz")):
+                logger.warning(
+                    "%s holds checkpoints of other settings or inputs; this run starts afresh",
+                    self.path,
+                )
+            yield checkpoints
+
+    @contextlib.contextmanager
+    def publishing(self) -> Iterator[Path]:
+        """Inside `working`, yield an empty folder whose files become the run if all goes well."""
+        new = self._work / "new"
+        shutil.rmtree(new, ignore_errors=True)
+        new.mkdir()
+        try:
+            yield new
+            written = {file.name for file in new.iterdir()}
+            # Only an earlier run's files are ours to remove, and they would mislead if they stayed.
+            stale = set(FILES) - written if (self.path / RECORD_FILE).exists() else set()
+            for name in stale:
+                (new / f"{name}.stale").touch()
+            new.rename(self._ready)
+        finally:
+            shutil.rmtree(new, ignore_errors=True)
+        self._publish()
+
+    def _publish(self) -> None:
+        if not self._ready.exists():
+            return
+        if (self._ready / RECORD_FILE).exists():
+            (self.path / RECORD_FILE).unlink(missing_ok=True)
+        for name in FILES:
+            if (self._ready / f"{name}.stale").exists():
+                (self.path / name).unlink(missing_ok=True)
+            elif (self._ready / name).exists():
+                (self._ready / name).replace(self.path / name)
+        for done in [*self._work.glob("job-*"), self._ready]:
+            shutil.rmtree(done)
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Keep other processes out, and afterwards remove the folders that came to hold nothing."""
+        made = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
+        self._work.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._work / "lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"another jaxmuto is at work in {self.path}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+            if not self._ready.exists() and not any(self._work.glob("job-*/*.npz")):
+                shutil.rmtree(self._work, ignore_errors=True)
+                with contextlib.suppress(OSError):
+                    for folder in made:
+                        folder.rmdir()

@@ -60,12 +60,38 @@ def assign_dense(weights: Float[np.ndarray, "first second"], size: int) -> Edges
     size = min(size, len(rows), len(columns))
     if size <= 0:
         return Edges.of([])
-    # All but `size` rows take a spare column, which is worth more than any edge.
-    gains = np.full((len(rows), len(columns) + len(rows) - size), weights.max() + 1, np.float64)
-    gains[:, : len(columns)] = weights
-    first, second = linear_sum_assignment(gains, maximize=True)
-    first, second = first[second < len(columns)], second[second < len(columns)]
-    return Edges(rows[first], columns[second], gains[first, second]).best()
+    # Spare rows and columns take the words that stay unmatched, and may not take each other.
+    spared = np.pad(weights, (0, 1))
+    spared[-1, -1] = -np.inf
+    spares = len(columns) - size, len(rows) - size
+    copies = [np.append(np.ones(n, int), more) for n, more in zip(weights.shape, spares, strict=True)]
+    costs = _reduced_costs(spared, *copies).repeat(copies[0], axis=0).repeat(copies[1], axis=1)
+    first, second = linear_sum_assignment(costs)
+    real = (first < len(rows)) & (second < len(columns))
+    first, second = first[real], second[real]
+    return Edges(rows[first], columns[second], weights[first, second].astype(np.float64)).best()
+
+
+def _reduced_costs(
+    gains: Float[np.ndarray, "rows columns"], row_mass: np.ndarray, column_mass: np.ndarray
+) -> Float[np.ndarray, "rows columns"]:
+    """Costs with the same best assignment as `gains`, which the solver finds several times sooner.
+
+    A constant for a row or a column changes no full assignment. Sinkhorn's scaling, cooled step by
+    step, finds constants close to the dual solution.
+    """
+    row_mass, column_mass = (np.maximum(mass, 0.1, dtype=np.float32) for mass in (row_mass, column_mass))
+    row = gains.max(axis=1, keepdims=True)
+    column = (gains - row).max(axis=0)
+    spread = float(gains[np.isfinite(gains)].std()) or 1.0
+    for heat in (spread * 0.5 ** np.arange(14)).tolist():
+        odds = np.exp(np.clip((gains - row - column) / heat, -30, 30))
+        right = np.ones_like(column_mass)
+        for _ in range(40):
+            left = np.clip(row_mass / (odds @ right), 1e-9, 1e9)
+            right = np.clip(column_mass / (left @ odds), 1e-9, 1e9)
+        row, column = row - heat * np.log(left[:, None]), column - heat * np.log(right)
+    return row.astype(np.float64) + column - gains
 
 
 def assign_sparse(edges: Edges, floor: float = 0.0) -> Edges:

@@ -73,12 +73,15 @@ class Rows(dist.Distribution):
         running = jnp.cumsum(self.table, axis=1)
         uniforms = 1 - jax.random.uniform(key, sample_shape + self.batch_shape)
         point = uniforms * running[self.row, -1]
-        low, high = jnp.zeros(point.shape, int), jnp.full(point.shape, running.shape[1] - 1)
-        for _ in range(running.shape[1].bit_length()):
+
+        def bisect(_: Array, bounds: tuple[Array, Array]) -> tuple[Array, Array]:
+            low, high = bounds
             middle = (low + high) // 2
             short = running[self.row, middle] < point
-            low, high = jnp.where(short, middle + 1, low), jnp.where(short, high, middle)
-        return high
+            return jnp.where(short, middle + 1, low), jnp.where(short, high, middle)
+
+        bounds = jnp.zeros(point.shape, int), jnp.full(point.shape, running.shape[1] - 1, int)
+        return lax.fori_loop(0, running.shape[1].bit_length(), bisect, bounds)[1]
 
 
 def muto(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jax
 import numpy as np
+from jaxtyping import Array
 from numpyro import handlers
 
 from jaxmuto.text.files import write_lines
@@ -67,18 +68,20 @@ def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticCorpus:
     language = np.repeat([0, 1], documents)
 
     @jax.jit
-    def draw(key: jax.Array) -> jax.Array:
-        matching = np.tile(np.arange(len(planted)), (2, 1))
+    def draw(key: Array, matching: Array, language: Array, document: Array) -> Array:
         return handlers.seed(handlers.condition(muto, {"matching": matching}), key)(
-            jax.numpy.asarray(language),
-            np.repeat(np.arange(len(language)), _LENGTH),
+            language,
+            document,
             np.zeros([len(words) for words in vocabularies]),
             len(planted),
             len(themes),
             smoothing=np.where(in_theme, _OWN_THEME, _OTHER_THEME),
         )
 
-    words = np.asarray(draw(jax.random.PRNGKey(seed))).reshape(2, documents, _LENGTH)
+    matching = np.tile(np.arange(len(planted)), (2, 1))
+    document = np.repeat(np.arange(len(language)), _LENGTH)
+    drawn = draw(jax.random.PRNGKey(seed), matching, language, document)
+    words = np.asarray(drawn).reshape(2, documents, _LENGTH)
     texts = {
         label: [" ".join(row) for row in vocabulary[rows].tolist()]
         for label, vocabulary, rows in zip(_BACKGROUND, vocabularies, words, strict=True)

@@ -77,7 +77,7 @@ def _commonest(counts: np.ndarray) -> np.ndarray:
 
 
 def _sentence(sample: Mapping[str, Any], languages: Sequence[str]) -> dict[str, Any]:
-    """Each language's (word, tag, set's number, set's value). Sets are numbered in reading order."""
+    """Each language's (word, tag, set, the set's value). Sets are numbered in reading order."""
 
     def first_member(aligned: Mapping[str, Any]) -> list[float]:
         return [aligned["members"].get(language, np.inf) for language in languages]

@@ -56,10 +56,10 @@ def next_scales(adapt: str, key: Key, state: Any, data: TagData) -> Scales:
 
 
 def spelling_prior(counts: Array, data: TagData) -> Float[Array, "languages types states"]:
-    """q(tag | word) for every word type, from the lexicon and the other types' current tags."""
+    """q(tag | word), from the lexicon and the other types' current tags, plus projected counts."""
 
     def one_language(arrays: tuple[Array, Array, Spelling]) -> Array:
-        counts, allowed, (groups, weights, unseen_weights) = arrays
+        counts, allowed, (groups, weights, unseen_weights, openness, projected) = arrays
         votes = spelling.votes(counts, allowed, weights, unseen_weights)
         votes = jnp.round(votes * _FIXED_POINT).astype(jnp.int32)
 
@@ -71,9 +71,10 @@ def spelling_prior(counts: Array, data: TagData) -> Float[Array, "languages type
 
             return lax.scan(level, jnp.broadcast_to(estimate, votes.shape), groups[levels])[0]
 
-        return spelling.tag_given_spelling(votes.sum(0) / _FIXED_POINT, refine, allowed, data.knobs)
+        language, known = votes.sum(0) / _FIXED_POINT, unseen_weights > 0
+        return spelling.tag_given_spelling(language, refine, allowed, known, openness) + projected
 
-    return lax.map(one_language, (counts, data.emission_prior > 0, data.spelling)) + data.extra * (counts.sum() == 0) * data.knobs["first"] + data.extra * data.knobs["keep"]
+    return lax.map(one_language, (counts, data.emission_prior > 0, data.spelling))
 
 
 def resample_scale(
@@ -89,7 +90,7 @@ def resample_scale(
     """
     free = jnp.sum(prior > 0, axis=1) > 1  # A row with one outcome says nothing.
     counts = jnp.where(free[:, None], counts, 0)
-    unit = jnp.max(jnp.where(free[:, None], prior, 0))
+    unit = jnp.max(prior)
     histogram = jnp.bincount(counts.ravel().clip(max=_LARGEST_COUNT), length=_LARGEST_COUNT + 1)
     exceeding = jnp.cumsum(histogram[::-1])[::-1][1:]
     tail = jnp.sum(jnp.log(jnp.maximum(counts / _LARGEST_COUNT, 1)))

@@ -66,17 +66,29 @@ class SuperlingualKernel(MonolingualKernel):
         """The state as the latent sites of `model.superlingual`."""
         return {**super().sites(state, data), "values": state.values}
 
+    def learned_priors(self, state: TagState, data: TagData) -> TagData:
+        """A chain that adapts also takes the background to be its aligned tags' frequencies."""
+        data = super().learned_priors(state, data)
+        if self.adapt == "nothing":
+            return data
+        aligned = 1 + jnp.sum(data.coupling_prior + state.counts["superlingual"], axis=1)
+        return data._replace(background=aligned / aligned.sum(1, keepdims=True))
+
     def _parameters(
         self, dirichlet: Callable[[int, Array], Array], state: TagState, data: TagData
     ) -> dict[str, Array]:
+        copies = self._copy_weight(data) * state.counts["superlingual"]
         usage = state.counts["sticks"]
         later = jnp.sum(usage) - jnp.cumsum(usage)
         sticks = jnp.stack([1.0 + usage, data.concentration + later], axis=1)[:-1]
         return {
             **super()._parameters(dirichlet, state, data),
-            "superlingual": dirichlet(2, data.coupling_prior + state.counts["superlingual"]),
+            "superlingual": dirichlet(2, data.coupling_prior + copies),
             "sticks": dirichlet(3, sticks),
         }
+
+    def _copy_weight(self, data: TagData) -> Array | float:
+        return 1.0 if self.normalised else data.copy_weight
 
     def _count(self, tags: Tags, values: Array, data: TagData) -> dict[str, Array]:
         shape, text = data.coupling_prior.shape, data.text
@@ -89,13 +101,11 @@ class SuperlingualKernel(MonolingualKernel):
         }
 
     def _coupling(self, state: TagState, data: TagData, warm: Array) -> Factor:
-        # The paper starts from the monolingual model; the product starts by projecting tags.
-        cold = 1.0 if self.normalised else data.starting_table
-        table = jnp.where(warm, state.parameters["superlingual"], cold)
+        table = state.parameters["superlingual"]
         if not self.normalised:
-            marginal = state.counts["superlingual"].sum(1, keepdims=True) + data.coupling_prior.sum(1, keepdims=True) + 1.0
-            marginal = marginal / marginal.sum(2, keepdims=True)
-            table = jnp.where(warm, (table / marginal ** data.knobs["div"]) ** data.knobs["power"], table)
+            background = self.learned_priors(state, data).background[:, None]
+            table = (table / background) ** data.copy_weight
+        table = jnp.where(warm, table, 1)
         table = jnp.pad(table, ((0, 0), (0, 1), (0, 0)), constant_values=1)
         _, contexts, states = table.shape
         values = jnp.where(data.text.set_numbers == NO_SET, contexts - 1, state.values)
@@ -118,7 +128,8 @@ class SuperlingualKernel(MonolingualKernel):
 
     def value_log_weights(self, state: TagState, data: TagData, warm: Array) -> SetFactor:
         """A set's conditional over values, as logarithms up to a constant."""
-        table = jnp.where(warm, state.parameters["superlingual"], data.starting_table)
+        learned = state.parameters["superlingual"] ** self._copy_weight(data)
+        table = jnp.where(warm, learned, data.starting_table)
         shares = jnp.log(jnp.where(warm, stick_weights(state.parameters["sticks"]), 1) + _TINY)
         votes = _votes_of_members(table, state.tags)
         if not self.normalised:

@@ -96,7 +96,7 @@ class Tagger:
         chains = run_chains(kernel, data, keys, sweeps, mesh, monitor=monitor)
 
         tags, self.chain_agreement = results.commonest_tags(chains.state, data, text)
-        self.hmms = results.fitted_hmms(text, tags, chains.state, settings, data)
+        self.hmms = results.fitted_hmms(text, tags, chains.state, settings)
         self.tags, self.trace, self.trace_sweeps = text.tags, chains.trace, chains.sweeps
         self.superlingual, self.superlingual_usage = results.superlingual(chains.state, text)
         self.samples = results.samples(sources, text, tags, sets, chains.state, data)

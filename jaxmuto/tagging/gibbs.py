@@ -85,7 +85,7 @@ class MonolingualKernel:
         adapt_key, parameter_key, tag_key, value_key = jax.random.split(key, 4)
         if self.adapt != "nothing":
             scales = lax.cond(
-                sweep % data.knobs["every"].astype(int) == data.knobs["every"].astype(int) // 2,
+                sweep % _ADAPT_EVERY == _ADAPT_EVERY // 2,
                 lambda: adaptation.next_scales(self.adapt, adapt_key, state, data),
                 lambda: state.scales,
             )
@@ -116,11 +116,18 @@ class MonolingualKernel:
         mean = _mean(self._emission_posterior(state, data), axis=1).mT
         return {"emissions": mean, **state.parameters, "tags": state.tags}
 
+    def learned_priors(self, state: TagState, data: TagData) -> TagData:
+        """`data` with the priors that this chain has reached, for a kernel that adapts nothing."""
+        return data._replace(
+            transition_prior=data.transition_prior * state.scales.transitions,
+            emission_prior=data.emission_prior * state.scales.emissions,
+        )
+
     def _transition_posterior(self, state: TagState, data: TagData) -> Array:
-        return data.transition_prior * state.scales.transitions + state.counts["transitions"]
+        return self.learned_priors(state, data).transition_prior + state.counts["transitions"]
 
     def _emission_posterior(self, state: TagState, data: TagData) -> Array:
-        return data.emission_prior * state.scales.emissions + state.counts["emissions"]
+        return self.learned_priors(state, data).emission_prior + state.counts["emissions"]
 
     def _parameters(
         self, dirichlet: Callable[[int, Array], Array], state: TagState, data: TagData

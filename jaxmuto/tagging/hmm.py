@@ -7,13 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
-from scipy import sparse
 
-from jaxmuto.tagging import decoding, spelling
-from jaxmuto.tagging.spelling import KNOBS
+from jaxmuto.tagging import decoding
+from jaxmuto.tagging.spelling import Guesser
 from jaxmuto.tagging.vocabulary import BOUNDARY, Sentences, Vocabulary
-
-KNOBS.update(backoff=10.0, decode_beta=1.0)
 
 
 class Tagged(NamedTuple):
@@ -32,7 +29,7 @@ class LanguageHMM:
 
     vocabulary: Vocabulary
     trigrams: Int[np.ndarray, "states states states"]
-    emitted: Float[np.ndarray, "words states"]
+    emitted: Int[np.ndarray, "words states"]
     """How often each of the vocabulary's words had each tag."""
     transition_prior: float
     emission_prior: float
@@ -76,56 +73,28 @@ class LanguageHMM:
         counts = self.trigrams.astype(float)
         counts[1:, BOUNDARY] = 0
         if self.vocabulary.cased:
+            strength = self.transition_prior * len(counts)
             unigrams = _normalised(counts.sum((0, 1)) + 1)
-            bigrams = _normalised(counts.sum(0) + KNOBS["backoff"] * unigrams)
-            return _normalised(counts + KNOBS["backoff"] * bigrams)
+            bigrams = _normalised(counts.sum(0) + strength * unigrams)
+            return _normalised(counts + strength * bigrams)
         return _normalised(counts + self.transition_prior)
 
     def _emissions(self, words: list[str], numbers: np.ndarray) -> Float[np.ndarray, "words states"]:
         """p(word | tag), where `numbers` is 0 for a word outside the vocabulary."""
-        seen = (numbers > 0)[:, None]
-        counts = seen * self.emitted[numbers - 1]
-        prior = self.vocabulary.allowed(words).astype(float)
-        if self.vocabulary.cased:
-            votes, tables = self._votes
-            own = seen * votes[numbers - 1]
-            others = [
-                np.maximum(totals[[numbering.get(name, 0) for name in level]] - own, 0)
-                for (numbering, totals), level in zip(tables, spelling.groups(words), strict=True)
-            ]
-
-            def refine(estimate: np.ndarray, levels: slice, strength: float) -> np.ndarray:
-                for level in others[levels]:
-                    estimate = spelling.backed_off(estimate, level, strength)
-                return estimate
-
-            prior = spelling.tag_given_spelling(self._language_votes, refine, prior, KNOBS) * KNOBS["decode_beta"]
-            prior = prior * np.where(self.vocabulary.known(words)[:, None], 1, spelling.openness(self.vocabulary, self.emitted.sum(1)))
+        counts = (numbers > 0)[:, None] * self.emitted[numbers - 1]
+        prior = self._guesser.guess(words, numbers) if self.vocabulary.cased else self.vocabulary.allowed(words)
         return (counts + self.emission_prior * prior) / self._totals
 
     @cached_property
     def _totals(self) -> Float[np.ndarray, " states"]:
         """Each tag's count and pseudo-count. With spelling, the words' votes stand for the prior."""
-        if self.vocabulary.cased:
-            prior = self._language_votes
-        else:
-            prior = self.vocabulary.allowed(self.vocabulary.words).sum(0)
-        return self.emitted.sum(0) + self.emission_prior * prior + 1
+        vocabulary = self.vocabulary
+        prior = self._guesser.votes if vocabulary.cased else vocabulary.allowed(vocabulary.words)
+        return self.emitted.sum(0) + self.emission_prior * prior.sum(0) + 1
 
     @cached_property
-    def _language_votes(self) -> Float[np.ndarray, " states"]:
-        return self._votes[0].sum(0)
-
-    @cached_property
-    def _votes(self) -> tuple[np.ndarray, list[tuple[dict[str, int], np.ndarray]]]:
-        """Each word type's vote, and at each level the groups' numbers and their summed votes."""
-        words = self.vocabulary.words
-        weights = spelling.vote_weights(self.vocabulary, self.emitted.sum(1))
-        votes = spelling.votes(self.emitted, self.vocabulary.allowed(words), *weights)
-        numberings, groups = spelling.number_groups(words)
-        each = (np.ones(len(words)), np.arange(len(words)))
-        totals = [sparse.coo_array((each[0], (group, each[1]))).tocsr() @ votes for group in groups]
-        return votes, list(zip(numberings, totals, strict=True))
+    def _guesser(self) -> Guesser:
+        return Guesser(self.vocabulary, self.emitted)
 
     def to_bundle(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The model as JSON and plain arrays."""

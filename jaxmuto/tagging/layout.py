@@ -44,6 +44,9 @@ class Spelling(NamedTuple):
     """The weight of each word type's vote."""
     unseen_weights: Float[Array, "languages types"]
     """The weight of its vote for its lexicon's tags, while it has no tagged token."""
+    openness: Float[Array, "languages states"]
+    projected: Float[Array, "languages types states"]
+    """Fixed pseudo-counts that are added to it, in units of the emission prior."""
 
 
 class TagData(NamedTuple):
@@ -55,17 +58,19 @@ class TagData(NamedTuple):
     """A Dirichlet over word types for each tag. Its zeros are the lexicon."""
     coupling_prior: Float[Array, "..."]
     """Superlingual: languages x values x states. Merged-node: states x states."""
+    background: Float[Array, "languages states"]
+    """The product model divides each aligned tag's superlingual probability by this."""
+    copy_weight: Float[Array, ""]
+    """The power of that ratio: below 1, since aligned words are not independent witnesses."""
     concentration: Float[Array, ""]
     """Of the stick-breaking process."""
     starting_table: Float[Array, "languages values states"]
-    """The superlingual tag distributions that hold during the warm-up."""
+    """The tag distributions from which the first superlingual values are drawn."""
     spelling: Spelling
     warm_up: Int[Array, ""]
-    """The sweeps before the coupling between languages is learned."""
+    """The monolingual sweeps with which the papers' models start."""
     tally_from: Int[Array, ""]
     """The first sweep whose tags count towards each token's commonest tag."""
-    knobs: Any = None
-    extra: Any = None
 
 
 def coarse(size: int) -> int:

@@ -24,9 +24,14 @@ def product(data: TagData) -> None:
     """The HMMs, where each aligned set's superlingual value also emits a copy of its tags."""
     table, values = _superlingual_tags(data)
     tags = _sentences(data, _dirichlet("transitions", data.transition_prior))
-    members = data.text.members
-    copies = TableRows(table, jnp.arange(len(table)), values[:, None])
-    numpyro.sample("copies", copies.mask(members > 0).to_event(), obs=tags[members])
+    present, aligned = data.text.members > 0, tags[data.text.members]
+    language = jnp.arange(len(table))
+    with numpyro.handlers.scale(scale=data.copy_weight):
+        copies = TableRows(table, language, values[:, None]).mask(present)
+        numpyro.sample("copies", copies.to_event(), obs=aligned)
+        # The HMM has already counted how common each tag is, so a copy must not count it again.
+        background = jnp.log(jnp.asarray(data.background)[language, aligned])
+        numpyro.factor("background", -jnp.sum(background, where=present))
 
 
 def paper(data: TagData) -> None:

@@ -81,7 +81,7 @@ def commonest_tags(
 
 
 def fitted_hmms(
-    text: TrainingText, tags: list[np.ndarray], state: TagState, settings: TagSettings, data: TagData
+    text: TrainingText, tags: list[np.ndarray], state: TagState, settings: TagSettings
 ) -> dict[str, LanguageHMM]:
     """Each language's HMM, counted from its tags, with the priors that the chains ended on."""
     hmms = {}
@@ -92,20 +92,6 @@ def fitted_hmms(
         own = np.searchsorted(text.states(vocabulary), tags[index])
         tagged = (text.words[index], text.lengths[index], own)
         hmms[vocabulary.language] = LanguageHMM.from_tags(vocabulary, *tagged, *priors)
-        from jaxmuto.tagging.spelling import KNOBS
-        if KNOBS["soft"]:
-            import dataclasses
-            from scipy import sparse
-            st = text.states(vocabulary)
-            T = in_corpus_order(np.asarray(state.tally).sum(0)[None], data.text.numbers)[0]
-            T = np.split(T, np.cumsum(text.lengths.sum(1))[:-1])[index][:, st].astype(np.float32)
-            T /= T.sum(1, keepdims=True)
-            w = text.words[index] - 1
-            E = sparse.coo_array((np.ones(len(w)), (w, np.arange(len(w)))), shape=(len(vocabulary.words), len(w))).tocsr() @ T
-            h = dataclasses.replace(hmms[vocabulary.language], emitted=E)
-            if KNOBS["soft"] > 1:
-                h = dataclasses.replace(h, trigrams=state.counts["transitions"][0, index][np.ix_(st, st, st)])
-            hmms[vocabulary.language] = h
     return hmms
 
 

@@ -11,9 +11,10 @@ from jaxmuto.text.settings import ReadSettings
 Method = Literal["product", "paper", "monolingual", "merged"]
 
 _SUPERLINGUAL = {"superlingual_values": 32, "concentration": 1.0, "coupling_prior_per_tag": 1.0}
+_PRODUCT = {"anchor": 0.05, "copy_weight": 0.75, "projection": True}
 # The settings that each method uses beyond the common ones, and its defaults for them.
 _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
-    "product": {"sweeps": 60, "spelling": True, **_SUPERLINGUAL, "anchor": 0.05},
+    "product": {"sweeps": 60, "spelling": True, **_SUPERLINGUAL, **_PRODUCT},
     "paper": {"sweeps": 200, "spelling": False, **_SUPERLINGUAL},
     "monolingual": {"sweeps": 60, "spelling": True},
     "merged": {"sweeps": 200, "spelling": False, "coupling_prior_per_tag": 1.0},
@@ -51,7 +52,7 @@ class TagSettings(SamplerSettings, ReadSettings):
         "the emission probabilities, which is exact but slower and needs more sweeps.",
     )
     transition_prior_per_tag: float = Field(
-        default=0.1, ge=1e-4, le=100, description="Dirichlet pseudo-count of each tag trigram."
+        default=1.0, ge=1e-4, le=100, description="Dirichlet pseudo-count of each tag trigram; where it starts, if it is resampled."
     )
     emission_prior_per_word: float = Field(
         default=0.5,
@@ -81,18 +82,31 @@ class TagSettings(SamplerSettings, ReadSettings):
         ge=0,
         le=100,
         description="`product` only: how firmly a superlingual value prefers the same tag name in "
-        "every language, as pseudo-counts for each aligned set.",
+        "every language, as pseudo-counts for each of the value's sets: 0.05.",
+    )
+    copy_weight: float | None = Field(
+        default=None,
+        ge=0.01,
+        le=2,
+        description="`product` only: the power of each aligned tag's superlingual factor: 0.75.",
+    )
+    projection: bool | None = Field(
+        default=None,
+        description="`product` only, with the spelling prior: the lexicon entries of aligned words "
+        "vote for an ambiguous word's usual tag. On.",
     )
 
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:
-        for name in _METHOD_DEFAULTS["product"].keys() - _METHOD_DEFAULTS[self.method].keys():
+        for name in sorted(_METHOD_DEFAULTS["product"].keys() - _METHOD_DEFAULTS[self.method].keys()):
             if getattr(self, name) is not None:
                 users = [method for method, used in _METHOD_DEFAULTS.items() if name in used]
                 raise ValueError(
                     f"method {self.method!r} does not use {name}; leave it out, or choose "
                     f"method {' or '.join(map(repr, users))}"
                 )
+        if self.projection and not self.value("spelling"):
+            raise ValueError("projection is part of the spelling prior, which is switched off")
         return self
 
     def value(self, name: str) -> Any:

@@ -10,13 +10,21 @@ from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy import sparse
 
 from jaxmuto.tagging.vocabulary import Vocabulary, is_symbol
 
 SUFFIXES = 5
 PREFIXES = 4
 LEVELS = 1 + SUFFIXES + 1 + PREFIXES
-KNOBS = dict(strength=3.0, prefix_strength=10.0, prefix=0.5, sharp=1.0)
+
+# How many words' votes a coarser estimate is worth, and the power of the prefixes' evidence.
+_SUFFIX_BACKOFF = 3.0
+_PREFIX_BACKOFF = 10.0
+_PREFIX_POWER = 0.7
+_RARE = 10
+_OPEN_SHARE = 0.15
+_OPENNESS_POWER = 0.3
 
 
 def groups(words: Sequence[str]) -> list[list[str]]:
@@ -55,19 +63,18 @@ def vote_weights(vocabulary: Vocabulary, frequencies: np.ndarray) -> tuple[np.nd
     The prior matters for rare words, which are seldom articles or prepositions, so a frequent word
     has little say. Without tagged tokens, only the lexicon's words know anything.
     """
-    weights = np.minimum(1, KNOBS["rare"] / np.maximum(frequencies, 1))
-    known = vocabulary.known(vocabulary.words)
-    return weights * np.where(known, 1, KNOBS["unknown"]), weights * known
+    weights = np.minimum(1, _RARE / np.maximum(frequencies, 1))
+    return weights, weights * vocabulary.known(vocabulary.words)
 
 
-def openness(vocabulary, frequencies):
-    w = vote_weights(vocabulary, frequencies)[1]
-    a = vocabulary.allowed(vocabulary.words)
-    share = (w / np.maximum(a.sum(1), 1) ** 2) @ a + 0.1
-    share /= share.max()
-    o = np.minimum(1, share / 0.15) ** KNOBS["open"]
-    o[[1 + vocabulary.tags.index(t) for t in vocabulary.symbol_tags]] = 1
-    return o
+def openness(allowed: np.ndarray, unseen_weights: np.ndarray) -> Float[np.ndarray, " states"]:
+    """A factor, at most 1, on each tag's chance of taking a word that is not in the lexicon.
+
+    It is low for a tag with few rare words in the lexicon. The votes alone would let such a tag
+    grow on its own errors, until it was a second class of nouns or verbs.
+    """
+    rare_words = (unseen_weights / np.maximum(allowed.sum(1), 1) ** 2) @ allowed + 0.1
+    return np.minimum(1, rare_words / (_OPEN_SHARE * rare_words.max())) ** _OPENNESS_POWER
 
 
 def votes(counts: Any, allowed: Any, weight: Any, unseen_weight: Any) -> Any:
@@ -90,14 +97,47 @@ def tag_given_spelling(
     language: Float[Any, " states"],
     refine: Callable[[Any, slice, float], Any],
     allowed: Any,
-    knobs: Any,
+    known: Any,
+    openness: Any,
 ) -> Float[Any, "words states"]:
     """q(tag | word), from all the language's votes.
 
     `refine` applies `backed_off` with the other words' votes at each of some levels in turn.
     """
-    by_shape = refine((language + 0.1) / (language[0] + 0.1), slice(0, 1), knobs["strength"])
-    by_suffix = refine(by_shape, slice(1, -PREFIXES), knobs["strength"])
-    by_prefix = refine(by_shape, slice(-PREFIXES, None), knobs["prefix_strength"])
-    weights = allowed * ((by_suffix * (by_prefix / by_shape) ** knobs["prefix"]) ** knobs["sharp"] + 1e-6)
+    by_shape = refine((language + 0.1) / (language[0] + 0.1), slice(0, 1), _SUFFIX_BACKOFF)
+    by_suffix = refine(by_shape, slice(1, -PREFIXES), _SUFFIX_BACKOFF)
+    by_prefix = refine(by_shape, slice(-PREFIXES, None), _PREFIX_BACKOFF)
+    weights = allowed * (by_suffix * (by_prefix / by_shape) ** _PREFIX_POWER + 1e-6)
+    weights = weights * (known[:, None] + ~known[:, None] * openness)
     return weights / (weights.sum(1, keepdims=True) + 1e-30)
+
+
+class Guesser:
+    """The spelling prior of a fitted language, for any word."""
+
+    def __init__(self, vocabulary: Vocabulary, counts: Int[np.ndarray, "words states"]) -> None:
+        self.vocabulary = vocabulary
+        allowed = vocabulary.allowed(vocabulary.words)
+        weights, unseen_weights = vote_weights(vocabulary, counts.sum(1))
+        self.votes = votes(counts, allowed, weights, unseen_weights)
+        self._language = self.votes.sum(0)
+        self._openness = openness(allowed, unseen_weights)
+        self._numberings, levels = number_groups(vocabulary.words)
+        ones, words = np.ones(len(counts)), np.arange(len(counts))
+        self._totals = [sparse.csr_array((ones, (group, words))) @ self.votes for group in levels]
+
+    def guess(
+        self, words: Sequence[str], numbers: Int[np.ndarray, " words"]
+    ) -> Float[np.ndarray, "words states"]:
+        """q(tag | word). `numbers` are the words' numbers in the vocabulary, or 0."""
+        own = (numbers > 0)[:, None] * self.votes[numbers - 1]
+        levels = list(zip(groups(words), self._numberings, self._totals, strict=True))
+
+        def refine(estimate: np.ndarray, chosen: slice, strength: float) -> np.ndarray:
+            for names, numbering, totals in levels[chosen]:
+                others = totals[[numbering.get(name, 0) for name in names]] - own
+                estimate = backed_off(estimate, np.maximum(others, 0), strength)
+            return estimate
+
+        allowed, known = self.vocabulary.allowed(words), self.vocabulary.known(words)
+        return tag_given_spelling(self._language, refine, allowed, known, self._openness)

@@ -15,11 +15,13 @@ from jaxmuto.tagging import spelling
 from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
 from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, MonolingualKernel
 from jaxmuto.tagging.layout import Spelling, TagData, coarse, lay_out
+from jaxmuto.tagging.projection import projected_counts
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.spelling import KNOBS
 from jaxmuto.tagging.vocabulary import BOUNDARY, Lexicon, Sentences, Vocabulary
 
-KNOBS.update(unk_proj=0.0, open=0.0, first=0.0, keep=1.0, pp=4.0, amb=3.0, every=10, div=1.0, power=1.0, soft=0, start=20.0, warm=0.17, rare=10.0, free=20.0, unknown=1.0)
+_LONGEST_WARM_UP = 50
+_STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
+_FIRMNESS_WITHOUT_LEXICON = 20.0  # There, the anchors are all that gives the tags their names.
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def check_size(text: TrainingText, settings: TagSettings, mesh: Mesh) -> None:
     positions = int(text.lengths.sum() + 2 * np.count_nonzero(text.lengths))
     if positions > limits.TOKENS:
         raise InputError(f"the text has over {limits.TOKENS:,} tokens; use a part of it")
+    if max(len(vocabulary.words) for vocabulary in text.vocabularies) > limits.WORD_TYPES:
+        raise InputError(f"a language has over {limits.WORD_TYPES:,} word types; use less text")
     values = value_count(text, settings)
     trigrams, emissions = languages * states**3, languages * types * states
     normalisers = {"merged": 2 * states**4, "paper": languages * states**2 * values}
@@ -109,7 +113,7 @@ def tag_data(
     shards: int = 1,
 ) -> TagData:
     """The corpus laid out in `shards`, with the priors that the settings describe."""
-    languages, types, states = text.shape
+    languages, _, states = text.shape
     allowed = np.zeros(text.shape, bool)
     has = np.zeros((languages, states), bool)
     for index, vocabulary in enumerate(text.vocabularies):
@@ -119,13 +123,6 @@ def tag_data(
     ambiguous = allowed.sum(2) > 1
     # A state that no word can take emits the boundary word, so that every Dirichlet is proper.
     allowed[:, BOUNDARY] = ~allowed.any(1)
-    base = allowed.astype(np.float32)
-    for index, vocabulary in enumerate(text.vocabularies):
-        real = slice(1, 1 + len(vocabulary.words))
-        own = text.states(vocabulary)
-        f = np.bincount(text.words[index], minlength=real.stop)[real]
-        known = vocabulary.known(vocabulary.words)
-        base[index][real, own] *= np.where(known[:, None], 1, spelling.openness(vocabulary, f))
 
     merged = settings.method == "merged"
     coupling_prior, starting_table = _coupling_priors(text, has, sets, settings)
@@ -133,37 +130,16 @@ def tag_data(
     return TagData(
         text=lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
         transition_prior=np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
-        emission_prior=np.float32(settings.emission_prior_per_word) * base,
+        emission_prior=np.float32(settings.emission_prior_per_word) * allowed,
         coupling_prior=coupling_prior.astype(np.float32),
+        background=np.ones((languages, states), np.float32),
+        copy_weight=np.float32(settings.value("copy_weight") or 1),
         concentration=np.float32(settings.value("concentration") or 1),
         starting_table=starting_table.astype(np.float32),
-        spelling=_spelling(text, types if settings.value("spelling") else 0),
-        warm_up=np.int32(min(sweeps * KNOBS["warm"], 50)),
+        spelling=_spelling(text, allowed, sets, settings),
+        warm_up=np.int32(0 if settings.method == "product" else min(sweeps // 6, _LONGEST_WARM_UP)),
         tally_from=np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
-        extra=_projected(text, allowed, sets),
-        knobs={k: np.float32(v) for k, v in KNOBS.items() if k in ("strength", "prefix_strength", "prefix", "sharp", "every", "div", "power", "first", "keep")},
     )
-
-
-def _projected(text, allowed, sets):
-    from scipy import sparse
-    n = np.maximum(allowed.sum(2, keepdims=True), 1)
-    known = np.zeros(allowed.shape[:2], bool)
-    for i, v in enumerate(text.vocabularies):
-        known[i, 1 : 1 + len(v.words)] = v.known(v.words)
-    says = (allowed * known[..., None] / n ** KNOBS["amb"]).astype(np.float32)
-    words = [np.where(c >= 0, w[c], 0) for c, w in zip(sets.T, text.words)]
-    total = sum(s[w] for s, w in zip(says, words))
-    out = np.zeros(allowed.shape, np.float32)
-    for i, w in enumerate(words):
-        M = sparse.coo_array((np.ones(len(w), np.float32), (w, np.arange(len(w)))), shape=(allowed.shape[1], len(w))).tocsr()
-        got = np.maximum(M @ (total - says[i][w]), 0) * allowed[i]
-        got[0] = 0
-        p = got ** KNOBS["pp"]
-        p /= p.sum(1, keepdims=True) + 1e-9
-        freq = np.bincount(text.words[i], minlength=allowed.shape[1])
-        out[i] = p * np.minimum(got.sum(1), freq)[:, None] / 0.5 * np.where(known[i], 1, KNOBS["unk_proj"])[:, None]
-    return out
 
 
 def _trigram_support(has: Bool[np.ndarray, "languages states"]) -> np.ndarray:
@@ -178,7 +154,7 @@ def _trigram_support(has: Bool[np.ndarray, "languages states"]) -> np.ndarray:
 def _coupling_priors(
     text: TrainingText, has: np.ndarray, sets: np.ndarray, settings: TagSettings
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The Dirichlet prior that ties the languages together, and the warm-up's table."""
+    """The Dirichlet prior that ties the languages together, and the table for the first values."""
     per_tag = settings.value("coupling_prior_per_tag")
     values = value_count(text, settings)
     if settings.method == "merged":
@@ -187,20 +163,29 @@ def _coupling_priors(
         return np.zeros(0), np.zeros(0)
     # Value s is anchored at tag s, and the values beyond the last tag go round again.
     anchors = np.eye(has.shape[1])[1 + np.arange(values) % len(text.tags)] * has[:, None]
-    start = has[:, None] + KNOBS["start"] * anchors
+    start = has[:, None] + _STARTING_ODDS * anchors
     start /= start.sum(2, keepdims=True)
-    firmness = np.array([1 if v.lexicon else KNOBS["free"] for v in text.vocabularies])
+    firmness = np.array([1 if v.lexicon else _FIRMNESS_WITHOUT_LEXICON for v in text.vocabularies])
     strength = (settings.value("anchor") or 0) * firmness * (sets >= 0).sum(0) / values
     return per_tag * has[:, None] + strength[:, None, None] * anchors, start
 
 
-def _spelling(text: TrainingText, types: int) -> Spelling:
-    groups = np.zeros((len(text.words), spelling.LEVELS, types), np.int32)
-    weights = np.zeros((2, len(text.words), types), np.float32)
-    for index, (vocabulary, tokens) in enumerate(zip(text.vocabularies, text.words, strict=True)):
-        if types:
+def _spelling(
+    text: TrainingText, allowed: np.ndarray, sets: np.ndarray, settings: TagSettings
+) -> Spelling:
+    languages, types, states = text.shape
+    types *= settings.value("spelling")
+    groups = np.zeros((languages, spelling.LEVELS, types), np.int32)
+    weights = np.zeros((2, languages, types), np.float32)
+    projected = np.zeros((languages, types, states), np.float32)
+    openness = np.ones((languages, states), np.float32)
+    if types:
+        for index, vocabulary in enumerate(text.vocabularies):
             real = slice(1, 1 + len(vocabulary.words))
             groups[index, :, real] = spelling.number_groups(vocabulary.words)[1]
-            frequencies = np.bincount(tokens, minlength=real.stop)[real]
+            frequencies = np.bincount(text.words[index], minlength=real.stop)[real]
             weights[:, index, real] = spelling.vote_weights(vocabulary, frequencies)
-    return Spelling(groups, *weights)  # type: ignore[arg-type]
+            openness[index] = spelling.openness(allowed[index], weights[1, index])
+        voters = sets if settings.value("projection") else sets[:0]
+        projected = projected_counts(text.words, allowed, weights[1] > 0, voters)
+    return Spelling(groups, *weights, openness, projected / settings.emission_prior_per_word)  # type: ignore

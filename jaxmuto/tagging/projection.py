@@ -1,0 +1,81 @@
+"""Pseudo-counts that say which of its lexicon's tags is a word's usual one.
+
+Left alone, an HMM gives a frequent word the rarest tag that its entry allows, because a state of
+its own fits that word best. The words aligned with it know better, so their lexicon entries vote.
+Lexicons are all that is read here: sampled tags would let two languages confirm each other's error.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+from scipy import sparse
+
+_AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
+_OWN_VOTES = 0.05  # For each token, shared as the language's unambiguous tokens are.
+_A=0.
+_B=3.
+_G=1.
+_SHARPNESS = 4  # Most words have one dominant tag.
+
+
+def projected_counts(
+    words: Sequence[Int[np.ndarray, " tokens"]],
+    allowed: Bool[np.ndarray, "languages types states"],
+    known: Bool[np.ndarray, "languages types"],
+    sets: Int[np.ndarray, "sets languages"],
+) -> Float[np.ndarray, "languages types states"]:
+    """For each ambiguous word of a lexicon, or any word of a language without one, up to as many
+    pseudo-counts as it has tokens."""
+    entries, entry_language, in_set = _entries_in_sets(words, allowed & known[..., None], sets)
+    lacks = ~allowed[:, 1:].any(1)
+    result = np.zeros(allowed.shape, np.float32)
+    for language, tokens in enumerate(words):
+        choices, has_lexicon = allowed[language].sum(1), known[language].any()
+        in_doubt = (choices > 1) & (known[language] | ~has_lexicon)
+        rows = np.flatnonzero((sets[:, language] >= 0) & in_doubt[tokens[sets[:, language]]])
+        members = _incidence(tokens[sets[rows, language]], rows, (len(choices), len(sets)))
+        met = (members @ in_set).tocoo()
+
+        options, source = allowed[language, met.row], entry_language[met.col]
+        shared = options & entries[met.col]
+        # An entry that allows all the word's tags says nothing, and a language that lacks one of
+        # them, as Czech lacks articles, cannot speak against it.
+        counts = (source != language) & (shared.sum(1) < choices[met.row])
+        counts &= ~(has_lexicon & (options & lacks[source]).any(1))
+        weights = counts * met.data / np.maximum(entries.sum(1), 1)[met.col] ** _AMBIGUITY_POWER
+        by_word = _incidence(met.row, np.arange(met.nnz), (len(choices), met.nnz))
+        votes = by_word @ (shared * weights[:, None])
+
+        frequencies = np.bincount(tokens, minlength=len(choices))
+        x = allowed[language] * (known[language] / np.maximum(choices, 1) ** _B)[:, None]
+        xf = x * frequencies[:, None]
+        usual = allowed[language] * ((xf.sum(0) - xf + 1) / (x.sum(0) - x + 1) ** _A) ** _G
+        strength = np.minimum(votes.sum(1), frequencies)
+        result[language] = strength[:, None] * _shares(_shares(votes) ** _SHARPNESS)
+        result[language] += _OWN_VOTES * (frequencies * in_doubt * has_lexicon)[:, None] * _shares(usual)
+    return result
+
+
+def _entries_in_sets(
+    words: Sequence[np.ndarray], listed: np.ndarray, sets: np.ndarray
+) -> tuple[Bool[np.ndarray, "entries states"], Int[np.ndarray, " entries"], sparse.csr_array]:
+    """Each language's distinct sets of tags, their languages, and which aligned sets hold them."""
+    entries, parts = [], []
+    for tokens, own, members in zip(words, listed, sets.T, strict=True):
+        packed = np.packbits(own, axis=1)
+        as_bytes = packed.view(f"V{packed.shape[1]}").ravel()
+        _, first, entry = np.unique(as_bytes, return_index=True, return_inverse=True)
+        rows = np.flatnonzero(members >= 0)
+        entries.append(own[first])
+        parts.append(_incidence(rows, entry[tokens[members[rows]]], (len(sets), len(first))))
+    languages = np.repeat(np.arange(len(entries)), list(map(len, entries)))
+    return np.concatenate(entries), languages, sparse.hstack(parts, format="csr")
+
+
+def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return weights / np.maximum(weights.sum(1, keepdims=True), 1e-30)

@@ -143,7 +143,8 @@ def _topic_stability(first: Rows, second: Rows) -> float | None:
     if not tables[0].size:
         return None
     shares = (own / np.maximum(own.sum(axis=1, keepdims=True), 1e-30) for own in tables)
-    return float(align(*shares).stability.mean())
+    # Where one run has more topics, those left without a partner count as 0.
+    return float(align(*shares).stability.sum() / max(map(len, tables)))
 
 
 def _tagger_runs(

@@ -1,6 +1,6 @@
 """The geometry of the page's trace charts, which a template draws as SVG."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -32,10 +32,10 @@ def trace_chart(
     margin = 0.06 * (high - low) or 0.1 * abs(high) or 1
     across, up = (0, max(sweeps[-1], 1)), (low - margin, high + margin)
 
-    def x(sweep: np.ndarray | int) -> np.ndarray:
+    def x(sweep: np.ndarray | int) -> Any:
         return np.interp(sweep, across, (_LEFT, _RIGHT)).round(1)
 
-    def y(value: np.ndarray | float) -> np.ndarray:
+    def y(value: np.ndarray | float) -> Any:
         return np.interp(value, up, (_BOTTOM, _TOP)).round(1)
 
     lines = []

@@ -14,8 +14,8 @@ from jaxmuto.report.page import write_page
 from jaxmuto.storage import replacing
 
 # pyLDAvis can number topics from 0, but its viewer takes 0 to mean that none is selected.
-# These edits move that meaning to -1.
-_FROM_ZERO = {
+# These edits move that meaning to -1, and the last makes room for a pair of words.
+_VIEWER_EDITS = {
     "topic: 0,": "topic: -1,",
     "vis_state.topic > 0": "vis_state.topic >= 0",
     "vis_state.topic = 0;": "vis_state.topic = -1;",
@@ -26,6 +26,7 @@ _FROM_ZERO = {
     "Math.max(0, +value_old": "Math.max(-1, +value_old",
     "Math.max(0, vis_state.topic)": "Math.max(-1, vis_state.topic)",
     ".Topic - 1]": ".Topic]",
+    "termwidth = 90": "termwidth = 200",
 }
 
 
@@ -93,7 +94,7 @@ def write_pyldavis(model: Model, path: str | Path, language: str | None = None) 
     urls = import_module("pyLDAvis.urls")
     files = urls.D3_LOCAL, urls.LDAVIS_LOCAL, urls.LDAVIS_CSS_LOCAL
     d3, viewer, style = (Path(file).read_text("utf-8") for file in files)
-    for old, new in _FROM_ZERO.items():
+    for old, new in _VIEWER_EDITS.items():
         if old not in viewer:
             raise InputError("this pyLDAvis has a viewer that jaxmuto does not know; install 3.4")
         viewer = viewer.replace(old, new)

@@ -1,5 +1,6 @@
 """Plots of a metric against the settings that vary between runs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -69,7 +70,7 @@ def comparison_figure(rows: Sequence[Row], metric: str, settings: Sequence[str])
 
 
 def _lines(axes: "Axes", lines: dict[str, list[Row]], along: str, metric: str) -> None:
-    handles = []
+    handles: list[Any] = []
     for marker, own in zip(_MARKERS, lines.values(), strict=False):
         places = sorted({row[along] for row in own})
         means, spreads = _summary([[r[metric] for r in own if r[along] == x] for x in places])
@@ -123,4 +124,4 @@ def _short(label: str) -> str:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and bool(np.isfinite(value))
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

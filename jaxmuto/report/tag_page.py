@@ -22,7 +22,8 @@ _FEW_ALIGNED = 0.2
 def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) -> dict[str, Any]:
     """The values of `tagger.html` that come from the fit."""
     languages, usage = model.languages[:MOST_LANGUAGES], model.superlingual_usage[0]
-    values = np.argsort(-usage, kind="stable")[: min(np.count_nonzero(usage), _MOST_VALUES)]
+    used = int(np.count_nonzero(usage))
+    values = np.argsort(-usage, kind="stable")[: min(used, _MOST_VALUES)]
     shares = model.superlingual[0, :, :MOST_LANGUAGES]
     tags = _commonest(usage @ shares.sum(axis=1))
     return {
@@ -41,7 +42,7 @@ def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) ->
         "warnings": _warnings(model),
         "omissions": omissions(
             languages=(len(languages), len(model.languages)),
-            superlingual_values=(len(values), np.count_nonzero(usage)),
+            superlingual_values=(len(values), used),
             tags=(len(tags), len(model.tags)),
         ),
     }

@@ -8,6 +8,8 @@ GRADES = {"stable": 0.5, "recognisable": 0.15, "unstable": 0.0}
 MIXED_R_HAT = 1.1
 ENOUGH_POINTS = 20
 """With fewer points a chain, R-hat often passes its limit by chance."""
+PLAIN_R_HAT = 3.0
+"""Beyond chance for several chains, however few their points."""
 
 # The least figures of good and of partial agreement.
 _TOPICS = (GRADES["stable"], GRADES["recognisable"])
@@ -88,7 +90,8 @@ def _tags(figures: Mapping[str, Any]) -> tuple[str, str]:
 def _traces(figures: Mapping[str, Any], topics: bool) -> tuple[bool | None, str]:
     points, alone = figures["points"], figures["chains"] == 1
     r_hats = {name: own["r_hat"] for name, own in figures["traces"].items() if own["r_hat"]}
-    if points < ENOUGH_POINTS:
+    plain = not alone and max(r_hats.values(), default=0) > PLAIN_R_HAT
+    if points < ENOUGH_POINTS and not plain:
         return None, (
             f"With {points} traced point{'s' * (points != 1)} a chain after the burn-in, R-hat and "
             f"the effective sample size are {'only rough' if r_hats else 'not available'}; "

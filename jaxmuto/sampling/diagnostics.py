@@ -1,6 +1,6 @@
 """Whether chains agree: convergence figures for traces, and the alignment of labelled parts.
 
-R-hat and the effective sample size follow Bayesian Data Analysis (3rd edition, 11.4 and 11.5).
+R-hat and the effective sample size are those of `numpyro.diagnostics`, on chains split in half.
 They stand here because every fit needs them, and importing NumPyro for them would slow each one.
 """
 

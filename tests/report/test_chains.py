@@ -59,6 +59,7 @@ def test_the_verdict_grades_disagreement(refitted, shared, agreement, words):
         (NOISE - 50 * (np.arange(200) < 100), True, "have mixed"),
         (NOISE + 5 * np.arange(3)[:, None], False, "have not mixed"),
         (NOISE[:, :10], None, "only rough"),
+        (NOISE[:, :10] + 20 * np.arange(3)[:, None], False, "have not mixed"),
         (NOISE[:, :1], None, "not available"),
         (NOISE * 0, None, "no R-hat"),
         (NOISE * np.nan, None, "no R-hat"),
@@ -110,6 +111,15 @@ def test_runs_are_compared_by_words_whatever_their_numbers(muto, refitted):
     expected = {"mean": (1 + 2 * least) / 3, "least": least}
     assert found["matching_agreement"] == pytest.approx(expected, abs=1e-4)
     assert "3 runs agree on the matching" in found["verdict"]
+
+
+def test_topics_without_a_partner_count_against_two_runs(muto, refitted):
+    languages = {
+        label: dataclasses.replace(own, word_topics=own.word_topics[:, :2])
+        for label, own in muto.fitted.languages.items()
+    }
+    found = compare_runs([muto, refitted(languages=languages)])
+    assert found["topic_stability"]["mean"] == pytest.approx(2 / 3, abs=1e-3)
 
 
 def test_runs_with_nothing_to_compare_say_so(muto, refitted):

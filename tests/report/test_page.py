@@ -47,7 +47,7 @@ def test_the_topic_page_in_a_browser(muto, awkward, report, browse, tmp_path):
           topics: [0, 1, 2].map((n) => rows(`#topic-${n} tbody tr`)),
           documents: [0, 1, 2].map((n) => texts(`#topic-${n} .source bdi:nth-child(2)`)),
           pairs: rows("#pairs tr"),
-          directions: all("blockquote").filter((quote) => /[\\u0600-\\u06ff]/.test(quote.textContent))
+          directions: all("blockquote").filter((quote) => /[ا-ي]/.test(quote.textContent))
             .map((quote) => getComputedStyle(quote).direction),
           overflow: document.documentElement.scrollWidth > innerWidth,
         };

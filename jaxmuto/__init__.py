@@ -15,11 +15,15 @@ _MODULES = {
     "Tagger": "tagging.estimator",
     "TopicSettings": "topics.settings",
     "align": "tagging.alignment.pairs",
+    "compare": "runs.comparison",
     "load": "runs.records",
+    "run": "runs.grid",
     "save_run": "runs.records",
 }
 
 if TYPE_CHECKING:
+    from jaxmuto.runs.comparison import compare
+    from jaxmuto.runs.grid import run
     from jaxmuto.runs.records import load, save_run
     from jaxmuto.sampling.monitor import Monitor
     from jaxmuto.tagging.alignment.pairs import align
@@ -46,6 +50,8 @@ __all__ = [
     "Tagger",
     "TopicSettings",
     "align",
+    "compare",
     "load",
+    "run",
     "save_run",
 ]

@@ -8,6 +8,7 @@ from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.runs.jobs import leaf_types
 from jaxmuto.settings import Settings
 
 S = TypeVar("S", bound=Settings)
@@ -30,16 +31,11 @@ def choices(annotation: Any) -> tuple[str, ...]:
     return tuple(choice for inner in get_args(annotation) for choice in choices(inner))
 
 
-def leaf_types(annotation: Any) -> set[Any]:
-    """The plain types of which a type is made."""
-    return set().union(*map(leaf_types, get_args(annotation))) or {annotation}
-
-
 def placeholder(field: FieldInfo) -> str:
     """What stands for a field's value in help."""
     types = leaf_types(field.annotation)
     if get_origin(field.annotation) is dict:
-        return "LANG=FILE"
+        return "LANG,LANG=FILE" if "LANG,LANG" in (field.description or "") else "LANG=FILE"
     names = {Path: "FILE", int: "N", float: "X"}
     plain = next((name for kind, name in names.items() if kind in types), "TEXT")
     return "|".join(choices(field.annotation)) or plain
@@ -77,11 +73,19 @@ def positive(argument: str) -> int:
     return int(argument)
 
 
+class _ShortUsage(argparse.HelpFormatter):
+    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, needed, [], prefix)
+
+
 class Parser(argparse.ArgumentParser):
     """Takes options and arguments in any order, and raises its faults as one line."""
 
     def __init__(self, prog: str, description: str) -> None:
-        super().__init__(prog, description=description, allow_abbrev=False)
+        super().__init__(
+            prog, description=description, allow_abbrev=False, formatter_class=_ShortUsage
+        )
         self.add_argument("--quiet", action="store_true", help="Show no progress bars or notes.")
 
     def error(self, message: str) -> NoReturn:
@@ -118,7 +122,7 @@ class Parser(argparse.ArgumentParser):
         group = self.add_argument_group(title[:1].lower() + title[1:])
         # A class's own fields come first, since they matter most.
         inherited = {
-            name for base in declared.__bases__ for name in vars(base)["__pydantic_fields__"]
+            name for base in declared.__bases__ for name in getattr(base, "model_fields", ())
         }
         for name in sorted(declared.model_fields, key=inherited.__contains__):
             if name in without or flag(name) in self._option_string_actions:
@@ -132,7 +136,7 @@ class Parser(argparse.ArgumentParser):
             elif get_origin(field.annotation) in (tuple, dict):
                 options["action"] = "append"
                 meaning += " May be repeated."
-            if default not in (None, (), {}):
+            if default not in (None, (), {}) and default is not False:
                 meaning += f" Default: {shown(default)}."
             group.add_argument(flag(name), default=argparse.SUPPRESS, help=meaning, **options)
 

@@ -11,17 +11,28 @@ import sys
 from collections.abc import Callable, Sequence
 
 from jaxmuto import __version__
-from jaxmuto.cli import tags, topics
+from jaxmuto.cli import experiments, tags, topics
 from jaxmuto.cli.arguments import Action, Parser, UsageError
 from jaxmuto.cli.terminal import complain, say, showing_notes
 from jaxmuto.errors import InputError, describe, is_out_of_memory, suggest
 
 COMMANDS: dict[str, Callable[[Parser], Action]] = {
+    "demo": experiments.demo,
     "topics fit": topics.fit,
     "topics infer": topics.infer,
+    "topics search": topics.search,
+    "topics show": topics.show,
+    "topics translate": topics.translate,
+    "topics evaluate": topics.evaluate,
     "tags fit": tags.fit,
     "tags apply": tags.apply,
+    "tags evaluate": tags.evaluate,
+    "tags lexicon": tags.lexicon,
     "align": tags.align,
+    "run": experiments.run,
+    "compare": experiments.compare,
+    "export": experiments.export,
+    "data": experiments.data,
 }
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 _CACHE_BYTES = 2 * 10**9

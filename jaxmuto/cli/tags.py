@@ -2,9 +2,19 @@
 
 from argparse import Namespace
 
-from jaxmuto.cli.arguments import Action, Parser, UsageError, by_language, given, path, validated
-from jaxmuto.cli.fitting import add_fit, check_files, conclude, run_fit
-from jaxmuto.cli.terminal import show_table
+from jaxmuto.cli.arguments import (
+    Action,
+    Parser,
+    UsageError,
+    by_language,
+    given,
+    path,
+    positive,
+    validated,
+)
+from jaxmuto.cli.common import add_fit, check_files, conclude, run_fit, show_figures
+from jaxmuto.cli.terminal import say, show_table
+from jaxmuto.errors import InputError
 from jaxmuto.runs.settings import TagInputs
 from jaxmuto.tagging.alignment.settings import AlignSettings
 from jaxmuto.text.settings import ReadSettings
@@ -54,6 +64,68 @@ def apply(parser: Parser) -> Action:
         text = tagger.read(source, language, **given(arguments, ReadSettings))
         tagged = tagger.to_conllu(text, language, arguments.confidence)
         write_lines(arguments.out, [tagged.removesuffix("\n")])
+
+    return action
+
+
+def evaluate(parser: Parser) -> Action:
+    """Score a tagger on text with gold tags, without its punctuation."""
+    parser.add_run()
+    parser.add_texts("Tagged text in any of the tagger's languages.")
+    parser.add_out("FILE.json", "Also write the figures and the confusions here.", required=False)
+    parser.add_settings(ReadSettings)
+
+    def action(arguments: Namespace) -> None:
+        sources = by_language(arguments.sources)
+        validated(arguments, ReadSettings)
+        check_files(arguments, sources.values())
+        from jaxmuto.runs.fitter import accuracies
+        from jaxmuto.tagging.estimator import Tagger
+
+        tagger, reading = Tagger.load(arguments.run), given(arguments, ReadSettings)
+        scores = {
+            label: tagger.score(tagger.read(source, label, **reading), label)
+            for label, source in sources.items()
+        }
+        tokens = {label: score.tokens for label, score in scores.items()}
+        confusions = {
+            label: {"tags": s.tags, "counts": s.confusions} for label, s in scores.items()
+        }
+        figures = {"tokens": sum(tokens.values()), "tokens_by_language": tokens}
+        show_figures(arguments, accuracies(scores) | figures | {"confusions": confusions})
+
+    return action
+
+
+def lexicon(parser: Parser) -> Action:
+    """Read a lexicon off a treebank."""
+    parser.add_texts("Tagged CoNLL-U or TEI.", count=1)
+    parser.add_out("FILE.tsv", "The lexicon to write.")
+    parser.add_argument(
+        "--min-count",
+        metavar="N",
+        type=positive,
+        default=1,
+        help="Keep the words seen at least this often. Default: 1.",
+    )
+    parser.add_argument(
+        "--top", metavar="N", type=positive, help="Keep at most this many commonest words."
+    )
+    parser.add_settings(ReadSettings, without=["tokenized", "text_column", "id_column"])
+
+    def action(arguments: Namespace) -> None:
+        [(language, source)] = by_language(arguments.sources).items()
+        reading = validated(arguments, ReadSettings)
+        check_files(arguments, [source])
+        from jaxmuto.text.lexicon import lexicon_from_treebank, write_lexicon
+        from jaxmuto.text.treebank import read_sentences
+
+        treebank = read_sentences(source, language, reading)
+        entries = lexicon_from_treebank(treebank, language, arguments.min_count, arguments.top)
+        if not entries:
+            raise InputError(f"no word occurs {arguments.min_count} times; lower --min-count")
+        write_lexicon(arguments.out, entries)
+        say(f"{len(entries):,} words are in {arguments.out}.")
 
     return action
 

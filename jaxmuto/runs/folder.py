@@ -149,9 +149,9 @@ class RunFolder:
         try:
             yield
         finally:
-            lock.release()
             if not self._ready.exists() and not any(self._work.glob("job-*/*.npz")):
                 shutil.rmtree(self._work, ignore_errors=True)
+            lock.release()
+            for folder in (self._work, *made):
                 with contextlib.suppress(OSError):
-                    for folder in made:
-                        folder.rmdir()
+                    folder.rmdir()

@@ -7,12 +7,14 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.runs.settings import Inputs, TagInputs
 from jaxmuto.settings import Settings
-from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
+from jaxmuto.tagging import settings as tagging
+from jaxmuto.tagging.settings import TagSettings
+from jaxmuto.topics import task_settings
 from jaxmuto.topics.settings import TopicSettings
 
 SCORE = "score"
@@ -25,14 +27,14 @@ class Declarations(NamedTuple):
     settings: type[Settings]
     score: type[Settings]
 
-    def keys(self) -> list[str]:
+    def names(self) -> list[str]:
         """The keys outside the `score` table."""
         return [*self.inputs.model_fields, *self.settings.model_fields]
 
 
 MODELS = {
-    "topics": Declarations(Inputs, TopicSettings, Settings),
-    "tags": Declarations(TagInputs, TagSettings, ProtocolSettings),
+    "topics": Declarations(Inputs, TopicSettings, task_settings.ProtocolSettings),
+    "tags": Declarations(TagInputs, TagSettings, tagging.ProtocolSettings),
 }
 
 
@@ -62,10 +64,10 @@ class Job:
         score = values.pop(SCORE, None)
         if not isinstance(score, Mapping | None):
             raise InputError(f"{SCORE} must be a table of the scoring protocol's settings")
-        for name in values.keys() - declared.keys():
+        for name in sorted(values.keys() - declared.names()):
             if name in declared.score.model_fields:
                 raise InputError(f"{name!r} belongs in the [{SCORE}] table")
-            valid = [*declared.keys(), SCORE, "grid", "experiments", "model", "name"]
+            valid = [*declared.names(), SCORE, "grid", "experiments", "model", "name"]
             raise InputError(f"unknown setting {name!r}; {suggest(name, valid)}")
 
         def located(settings: Settings) -> Settings:
@@ -83,6 +85,10 @@ class Job:
 
     def _check(self) -> None:
         inputs, least = self.inputs, 2 if self.model == "topics" else 1
+        if inputs.synthetic:
+            if any(value for name, value in inputs if name != "synthetic"):
+                raise InputError("a synthetic corpus brings its own texts, lexicons and gold tags")
+            return
         if len(inputs.texts) < least:
             raise InputError(
                 f"give texts in {least} or more languages, as LANG=PATH or in a config's [texts]"
@@ -100,13 +106,18 @@ class Job:
             fixed = settings.keys() - {"superlingual_values"}
             settings |= {name: self.settings.value(name) for name in fixed}
         score = {} if self.score is None else {SCORE: _without_none(dict(self.score))}
-        return {"model": self.model, **_without_none(settings), **dict(self.inputs), **score}
+        return {"model": self.model, **_without_none(settings | dict(self.inputs)), **score}
 
     def paths(self) -> list[Path]:
         """Every file and folder that the job reads."""
         found: list[Path] = []
         map_paths(self.config(), found.append)
         return list(dict.fromkeys(found))
+
+
+def leaf_types(annotation: Any) -> set[Any]:
+    """The plain types of which a type is made."""
+    return set().union(*map(leaf_types, get_args(annotation))) or {annotation}
 
 
 def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -131,6 +142,10 @@ class Fingerprints:
     def of_job(self, job: Job) -> str:
         """A digest of all that decides the job's result."""
         return _digest(json.dumps(map_paths(job.config(), self.of_path)))
+
+    def of_inputs(self, job: Job) -> str:
+        """A short digest of the job's files alone."""
+        return _digest(" ".join(map(self.of_path, job.paths())))[:12]
 
     def of_path(self, path: Path) -> str:
         """A digest of a file or folder. A pipe can be read only once, so it equals nothing."""

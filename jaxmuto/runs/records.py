@@ -73,7 +73,7 @@ def write_run(folder: Path, job: Job, result: Result, record: Mapping[str, Any])
             tables.write_documents(folder / "documents.tsv", model.documents)
             tables.write_topics(folder / "topics.tsv", model)
         metrics["chains"] = compare_chains(model)
-        write_report(model, folder / REPORT_FILE, result.evaluation)
+    write_report(model, folder / REPORT_FILE, result.evaluation, metrics.get("chains"))
     if result.score is not None:
         metrics["score"] = result.score
     write_json(folder / METRICS_FILE, metrics)
@@ -87,12 +87,14 @@ def write_run(folder: Path, job: Job, result: Result, record: Mapping[str, Any])
 
 def write_json(path: Path, values: Mapping[str, Any]) -> None:
     """Write strict JSON, in which a figure that is not finite is `null`."""
-    write_lines(path, [json.dumps(_finite(values), ensure_ascii=False, indent=2)])
+    write_lines(path, [json.dumps(_for_json(values), ensure_ascii=False, indent=2)])
 
 
-def _finite(value: Any) -> Any:
+def _for_json(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {name: _finite(item) for name, item in value.items()}
+        return {name: _for_json(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_finite, value))
+        return list(map(_for_json, value))
+    if isinstance(value, Path):
+        return str(value)
     return None if isinstance(value, float) and not math.isfinite(value) else value

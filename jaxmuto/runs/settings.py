@@ -14,6 +14,13 @@ class Inputs(Settings):
     texts: dict[str, Path] = Field(
         default_factory=dict, description="Each language's text, as `LANG=PATH`."
     )
+    synthetic: int | None = Field(
+        default=None,
+        ge=20,
+        le=100_000,
+        description="In place of texts, a synthetic corpus with this many documents or sentences "
+        "a language.",
+    )
 
 
 class TagInputs(Inputs):

@@ -1,5 +1,6 @@
 """Several processes that share one fit. All compute, and only the first touches the run's files."""
 
+import io
 import json
 from collections.abc import Callable
 from typing import TypeVar
@@ -44,7 +45,7 @@ def is_first_host() -> bool:
     return not several_hosts() or jax.process_index() == 0
 
 
-def first_hosts_bytes(produce: Callable[[], bytes]) -> bytes:
+def _first_hosts_bytes(produce: Callable[[], bytes]) -> bytes:
     """What `produce` returns on the first host, on every host. A fault there is raised on all."""
     message = b""
     if is_first_host():
@@ -65,4 +66,21 @@ def on_first_host(function: Callable[[], T]) -> T:
     """Call `function` on the first host alone. Every host gets its result, which must suit JSON."""
     if not several_hosts():
         return function()
-    return json.loads(first_hosts_bytes(lambda: json.dumps(function()).encode()))
+    return json.loads(_first_hosts_bytes(lambda: json.dumps(function()).encode()))
+
+
+def first_hosts_arrays(
+    read: Callable[[], dict[str, np.ndarray] | None],
+) -> dict[str, np.ndarray] | None:
+    """`on_first_host` for named arrays."""
+    if not several_hosts():
+        return read()
+
+    def packed() -> bytes:
+        buffer = io.BytesIO()
+        if (arrays := read()) is not None:
+            np.savez(buffer, **arrays)  # type: ignore[arg-type]
+        return buffer.getvalue()
+
+    message = _first_hosts_bytes(packed)
+    return dict(np.load(io.BytesIO(message))) if message else None

@@ -1,5 +1,6 @@
 """Progress and checkpoints: what happens between the jitted chunks of a long computation."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,9 +10,14 @@ import numpy as np
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.hosts import first_hosts_arrays, is_first_host, on_first_host
 from jaxmuto.storage import open_bundle, save_bundle
 
+logger = logging.getLogger(__name__)
+
 Arrays = dict[str, np.ndarray]
+_KIND = "checkpoint"
 
 
 class Monitor:
@@ -33,7 +39,7 @@ class Monitor:
     def bar(self, stage: str, total: int) -> Iterator[Callable[[int], None]]:
         """Yield a function that takes the amount done so far."""
         console = Console(stderr=True)
-        shown = self.progress and (console.is_terminal or console.is_jupyter)
+        shown = self.progress and is_first_host() and (console.is_terminal or console.is_jupyter)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=console, transient=True, disable=not shown) as bars:
             task = bars.add_task(stage, total=total)
@@ -44,17 +50,18 @@ class Monitor:
         return self.checkpoints is not None and time.monotonic() - self._saved_at >= self.interval
 
     def save(self, stage: str, arrays: Mapping[str, np.ndarray]) -> None:
-        """Replace the stage's checkpoint, atomically."""
+        """Replace the stage's checkpoint, atomically. Of several hosts, the first keeps it."""
         if self.checkpoints is not None:
-            save_bundle(self.checkpoints / f"{stage}.npz", "checkpoint", {}, arrays)
+            path = self.checkpoints / f"{stage}.npz"
+            on_first_host(lambda: save_bundle(path, _KIND, {}, arrays))
             self._saved_at = time.monotonic()
 
     def restore(self, stage: str) -> Arrays | None:
         """The stage's last checkpoint, if it has one."""
-        if self.checkpoints is None or not (path := self.checkpoints / f"{stage}.npz").exists():
+        if self.checkpoints is None:
             return None
-        with open_bundle(path, "checkpoint") as (_, arrays):
-            return arrays
+        path = self.checkpoints / f"{stage}.npz"
+        return first_hosts_arrays(lambda: _read(path))
 
     def remember(self, stage: str, compute: Callable[[], Arrays]) -> Arrays:
         """The result of a whole stage: computed once, and read back when the job resumes."""
@@ -62,4 +69,17 @@ class Monitor:
         if arrays is None:
             arrays = compute()
             self.save(f"{stage} result", arrays)
+            if self.checkpoints is not None and is_first_host():
+                (self.checkpoints / f"{stage}.npz").unlink(missing_ok=True)
         return arrays
+
+
+def _read(path: Path) -> Arrays | None:
+    if not path.exists():
+        return None
+    try:
+        with open_bundle(path, _KIND) as (_, arrays):
+            return arrays
+    except InputError as error:
+        logger.warning("%s; that stage starts again", error)
+        return None

@@ -1,4 +1,4 @@
-"""What the commands that fit a model have in common."""
+"""What several commands have in common."""
 
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmuto.cli.arguments import Parser, by_language, given, validated
-from jaxmuto.cli.terminal import say
+from jaxmuto.cli.terminal import say, show_table
 from jaxmuto.runs.guards import check_inputs, check_output_file
 from jaxmuto.runs.jobs import MODELS, Job
 from jaxmuto.runs.settings import HostSettings, RunOptions
@@ -31,7 +31,7 @@ def add_fit(parser: Parser, model: str, texts: str) -> None:
     """The arguments of a model's `fit`."""
     parser.add_texts(texts)
     parser.add_out("RUN", "The run folder to write.")
-    parser.add_settings(MODELS[model].inputs, without=["texts"])
+    parser.add_settings(MODELS[model].inputs, without=["texts", "synthetic"])
     parser.add_settings(MODELS[model].settings)
     add_run_options(parser)
 
@@ -76,3 +76,17 @@ def check_files(arguments: Namespace, inputs: Iterable[Path], also: Sequence[Pat
         inputs.append(arguments.run / MODEL_FILE)
     for output in filter(None, [arguments.out, *also]):
         check_output_file(output, inputs, arguments.overwrite)
+
+
+def show_figures(arguments: Namespace, figures: dict[str, Any]) -> None:
+    """Print figures that come as `NAME` and `NAME_by_language`, and write them to `--out`."""
+    from jaxmuto.runs.records import write_json
+
+    each = {name: figures[key] for name in figures if (key := f"{name}_by_language") in figures}
+    languages = list(dict.fromkeys(language for own in each.values() for language in own))
+    show_table(
+        ["figure", "all", *languages],
+        [(name, figures[name], *map(own.get, languages)) for name, own in each.items()],
+    )
+    if arguments.out:
+        write_json(arguments.out, figures)

@@ -58,13 +58,13 @@ def pad_tile(block: np.ndarray, shape: tuple[int, ...], fill: float = 0.0) -> np
     return whole
 
 
-def match_probabilities(edges: Edges, lone: float, steps: int = 20) -> Float[np.ndarray, " edges"]:
+def match_probabilities(edges: Edges, steps: int = 50) -> Float[np.ndarray, " edges"]:
     """The chance that each edge is in a matching drawn in proportion to exp(total score).
 
-    A word that stays unmatched scores `lone`. Sinkhorn's scaling approximates the marginals; it
+    A word that stays unmatched scores 0. Sinkhorn's scaling approximates the marginals; it
     also takes from hubs, the words that are near to everything, what they cannot all keep.
     """
-    odds = np.exp(np.clip(edges.score - 2 * lone, -300, 300))
+    odds = np.exp(np.clip(edges.score, -300, 300))
     column = np.ones(edges.second.max(initial=0) + 1)
     for _ in range(steps):
         row = 1 / (1 + np.bincount(edges.first, odds * column[edges.second]))

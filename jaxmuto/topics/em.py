@@ -21,7 +21,6 @@ from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.paper_step import PaperStep
 from jaxmuto.topics.problem import LanguagePair, Side
 from jaxmuto.topics.profile_step import ProfileStep
-from jaxmuto.topics.profiles import topic_profiles
 from jaxmuto.topics.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
@@ -31,7 +30,7 @@ EStepFunction = Callable[[sparse.csr_array, int], Estimates]
 
 PASSES = 3
 """Matchings in one profile M-step: each gives the next its anchors."""
-CONFIDENT = 0.5
+CONFIDENT = 0.25
 DEFAULT_SHARE = 0.6
 WEAK_SEED, WEAK_AGREEMENT = 20, 0.5
 
@@ -89,18 +88,16 @@ class StochasticEM:
         for step, seed in zip(steps, matchings, strict=True):
             self._judge_ties(step.pair, step.agreement(seed))
         seeds = [len(seed.first) for seed in matchings]
-        topics: list[Any] = [None] * len(self.sides)
         rounds = self.settings.rounds
         for number in range(1, rounds + 1):
+            # Topics under a small seed say little, so the first of several rounds goes without.
+            shares = None
             if number > 1 or rounds == 1:
                 estimates = self._e_step(self._pairing(matchings), number)
                 shares = self._by_language(estimates.shares(), axis=1)
-                topics = [
-                    topic_profiles(s.counts, x) for s, x in zip(self.sides, shares, strict=True)
-                ]
             candidates = []
             for other, step in enumerate(steps):
-                views = topics[0], topics[other + 1]
+                views = step.topic_views([shares[0], shares[other + 1]]) if shares else [None] * 2
                 grow = partial(self._grow, step, matchings[other], views, seeds[other], number)
                 found = self.monitor.remember(f"matching {number}.{other + 1}", grow)
                 matchings[other] = Edges(*(found[name] for name in Edges._fields))

@@ -24,7 +24,7 @@ from scipy import sparse
 from jaxmuto.sampling.devices import platform
 from jaxmuto.sampling.driver import jit_for
 
-ITERATIONS = 15
+ITERATIONS = 10
 _WIDTH = 16
 """A document's distinct pairs are cut into segments of this many, so any length fits one shape."""
 _CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384

@@ -64,7 +64,9 @@ def assign_dense(weights: Float[np.ndarray, "first second"], size: int) -> Edges
     spared = np.pad(weights, (0, 1))
     spared[-1, -1] = -np.inf
     spares = len(columns) - size, len(rows) - size
-    copies = [np.append(np.ones(n, int), more) for n, more in zip(weights.shape, spares, strict=True)]
+    copies = [
+        np.append(np.ones(n, int), more) for n, more in zip(weights.shape, spares, strict=True)
+    ]
     costs = _reduced_costs(spared, *copies).repeat(copies[0], axis=0).repeat(copies[1], axis=1)
     first, second = linear_sum_assignment(costs)
     real = (first < len(rows)) & (second < len(columns))
@@ -80,7 +82,9 @@ def _reduced_costs(
     A constant for a row or a column changes no full assignment. Sinkhorn's scaling, cooled step by
     step, finds constants close to the dual solution.
     """
-    row_mass, column_mass = (np.maximum(mass, 0.1, dtype=np.float32) for mass in (row_mass, column_mass))
+    row_mass, column_mass = (
+        np.maximum(mass, 0.1, dtype=np.float32) for mass in (row_mass, column_mass)
+    )
     row = gains.max(axis=1, keepdims=True)
     column = (gains - row).max(axis=0)
     spread = float(gains[np.isfinite(gains)].std()) or 1.0

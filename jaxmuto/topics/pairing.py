@@ -8,6 +8,9 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
+_FULL_WEIGHT_RARITY = 1.5
+"""A pair keeps all its tokens from this multiple of the mean inverse document frequency up."""
+
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
@@ -52,7 +55,7 @@ class Pairing:
         )
         rates = np.where(present, uses / totals, np.inf)
         rarity = np.log((documents + 1) / holders)
-        typical = RARITY * np.average(rarity, weights=uses.sum(axis=1))
+        typical = _FULL_WEIGHT_RARITY * np.average(rarity, weights=uses.sum(axis=1))
         weights = (
             rates.min(axis=1, keepdims=True) / rates * np.minimum(rarity / typical, 1)[:, None]
         )
@@ -78,6 +81,3 @@ class Pairing:
         """Documents x pairs, from documents x the words of one language or of all."""
         matrix = sparse.vstack(self.matrices) if language is None else self.matrices[language]
         return (counts @ matrix).sorted_indices()
-
-
-RARITY = 1.5

@@ -48,8 +48,8 @@ class EditPrior:
 
     def evidence(self, rows: slice, columns: slice) -> Block:
         alike = self._compare(Levenshtein.normalized_similarity, rows, columns)
-        odds = 4 * np.maximum(alike - 0.2, 0) + 6 * np.maximum(alike - 0.65, 0)
-        odds += 12 * np.maximum(self._compare(JaroWinkler.similarity, rows, columns) - 0.65, 0)
+        odds = 5 * np.maximum(alike - 0.2, 0) + 7 * np.maximum(alike - 0.65, 0)
+        odds += 15 * np.maximum(self._compare(JaroWinkler.similarity, rows, columns) - 0.65, 0)
         # Short words look alike by chance.
         first, second = (
             np.sqrt(np.minimum([len(word) for word in words], 9) / 7, dtype=np.float32)

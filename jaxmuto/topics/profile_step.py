@@ -13,7 +13,7 @@ from functools import lru_cache
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from jaxmuto.topics import profiles
 from jaxmuto.topics.candidates import (
@@ -24,18 +24,21 @@ from jaxmuto.topics.candidates import (
     pad_tile,
 )
 from jaxmuto.topics.matching import Edges, assign_sparse, identical_pairs
+from jaxmuto.topics.priors import EditPrior
 from jaxmuto.topics.problem import LanguagePair, Side
 
-VIEW_WEIGHTS = (0.8, 2.2, 0.8)
+VIEW_WEIGHTS = (0.5, 2.2, 1.2)
 """Of the near context, the wide context and the topic profile."""
 HABIT_WEIGHTS = (0.4, 1.6)
 """Of the differences in log frequency and in burstiness."""
+FORM_WEIGHT = 0.6
+"""Of the affinity that the matching shows between endings, and between lengths."""
+HUB_WEIGHT, USE_WEIGHT, TEMPERATURE = 0.35, 1.2, 1.5
 ANCHORS = (1024, 2048)
 """The most anchors in the near and in the wide context."""
-SEED_EVIDENCE = 6.0
+SEED_EVIDENCE = 7.5
 TILE, CORE_TILES = 2560, 2
 """Until the last pass only the commonest words, those of the first tiles, are matched."""
-P = dict(hub=0.4, temp=1.5, lone=0.0, steps=50, keep=0.3)
 
 Views = list[Float[Array, "tile size"]]
 
@@ -53,9 +56,17 @@ def _spreads(first: Views, second: Views) -> Float[Array, " views"]:
 
 @jax.jit
 def _score_tile(
-    first: Views, second: Views, weights: Array, habits: tuple[Array, Array], prior: Array
+    first: Views,
+    second: Views,
+    weights: Float[Array, " views"],
+    habits: tuple[Float[Array, "tile 2"], Float[Array, "tile 2"]],
+    forms: tuple[Int[Array, "tile 2"], Int[Array, "tile 2"]],
+    affinity: Float[Array, "2 forms forms"],
+    prior: Float[Array, "tile tile"],
 ) -> tuple[Best, Best]:
     scores = prior
+    for column, table in enumerate(affinity):
+        scores += FORM_WEIGHT * table[forms[0][:, column]][:, forms[1][:, column]]
     for a, b, weight in zip(first, second, weights, strict=True):
         scores += weight * jnp.matmul(a, b.T, precision="highest")
     for column, weight in enumerate(HABIT_WEIGHTS):
@@ -71,14 +82,17 @@ class _Vocabulary:
         self.tiles = [slice(start, start + tile) for start in range(0, self.size, tile)]
         self.core = min(self.size, CORE_TILES * tile)
         known = set(side.words)
-        corpus = side.corpus.restrict([*side.words, *(w for w in extra_anchors if w not in known)])
+        words = [*side.words, *(word for word in extra_anchors if word not in known)]
+        corpus = profiles.split_compounds(side.corpus, words)
         index = {word: i for i, word in enumerate(corpus.vocabulary)}
         self.extra_anchors = np.array([index[word] for word in extra_anchors], np.int64)
         self.columns = np.union1d(np.arange(self.core), self.extra_anchors)
         self.neighbours = profiles.neighbours(corpus, self.size, self.columns)
-        self.frequencies = corpus.frequencies()
+        self.frequencies = side.corpus.restrict(words).frequencies()
+        self.counts = corpus.counts()[:, : self.size]
         habits = profiles.habits(side.counts)
         self.habits = [pad_tile(habits[rows], (tile, 2)) for rows in self.tiles]
+        self.forms = pad_tile(profiles.forms(side.words), (len(self.tiles) * tile, 2))
 
     def views(
         self, anchors: np.ndarray, widths: Sequence[int], topics: np.ndarray | None, tiles: int
@@ -167,24 +181,33 @@ class ProfileStep:
         tiles = max(len(first.tiles), len(second.tiles)) if whole else CORE_TILES
         views, spreads = self._views(matching, topics, tiles)
         weights = np.float32(VIEW_WEIGHTS[: len(spreads)]) / np.asarray(spreads)
+        affinity = profiles.affinity(first.forms[matching.first], second.forms[matching.second])
+        affinity *= any(isinstance(prior, EditPrior) for prior in self.pair.prior.priors)
 
         def best(r: int, c: int) -> tuple[Best, Best]:
             habits = first.habits[r], second.habits[c]
-            return _score_tile(views[0][r], views[1][c], weights, habits, self._prior(r, c))
+            forms = first.forms[first.tiles[r]], second.forms[second.tiles[c]]
+            prior = self._prior(r, c)
+            return _score_tile(views[0][r], views[1][c], weights, habits, forms, affinity, prior)
 
         edges = gather_candidates(first.tiles[:tiles], second.tiles[:tiles], best)
-        self.raw = edges
-        return self.finish(edges)
+        return self._as_probabilities(edges.apart_from(self.pair.pinned))
 
-    def finish(self, edges: Edges) -> Edges:
-        edges = edges.apart_from(self.pair.pinned)
+    def _as_probabilities(self, edges: Edges) -> Edges:
+        if not len(edges.first):
+            return edges
+        first, second = self.sides
         crowd = _crowding(edges.first, edges.score) + _crowding(edges.second, edges.score)
-        score = edges.score - P["hub"] * (crowd - crowd.mean()) - crowd.mean() / 2
-        return edges._replace(
-            score=match_probabilities(
-                edges._replace(score=score / P["temp"]), P["lone"], P["steps"]
-            )
-        )
+        uses = np.log(np.minimum(first.frequencies[edges.first], second.frequencies[edges.second]))
+        # An edge stands out against its words' other candidates, and rare words are less sure.
+        odds = edges.score - crowd.mean() / 2 - HUB_WEIGHT * (crowd - crowd.mean())
+        odds += USE_WEIGHT * (uses - uses.mean())
+        return edges._replace(score=match_probabilities(edges._replace(score=odds / TEMPERATURE)))
+
+    def topic_views(self, shares: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Both languages' topic profiles, from their chains x documents x topics shares."""
+        both = zip(self.sides, shares, strict=True)
+        return [profiles.topic_profiles(side.counts, own) for side, own in both]
 
 
 def _crowding(word: np.ndarray, score: np.ndarray, nearest: int = 10) -> np.ndarray:

@@ -7,6 +7,9 @@ Each view of a word is a unit vector, so that a dot product compares words acros
 - its *topic profile*: the topics of the documents that it occurs in.
 """
 
+from collections import Counter
+from collections.abc import Sequence
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -18,8 +21,29 @@ from jaxmuto.text.corpus import Corpus
 NEAR, WIDE = 2, 15
 """The reach of the two contexts, in terms."""
 
-_CHUNK = 2**20
+_CHUNK, _FORMS, _SHORTEST_PART = 2**20, 128, 4
 _PSEUDO_COUNT = 2.0
+
+
+def split_compounds(corpus: Corpus, words: Sequence[str]) -> Corpus:
+    """`corpus` over `words`, in which any other word counts as the words that begin and end it.
+
+    Compounds and derivations are too rare to be matched, but they hold many uses of their parts.
+    """
+    index = {word: place for place, word in enumerate(words)}
+
+    def parts(word: str) -> tuple[int, int]:
+        if word in index or not _SHORTEST_PART + 1 < len(word) < 64:
+            return index.get(word, -1), -1
+        cuts = range(3, len(word) - _SHORTEST_PART + 1)
+        cut = next((cut for cut in cuts if word[cut:] in index), len(word))
+        ends = range(cut, _SHORTEST_PART - 1, -1)
+        end = next((end for end in ends if word[:end] in index), 0)
+        return index.get(word[:end], -1), index.get(word[cut:], -1)
+
+    split = np.array(list(map(parts, corpus.vocabulary)), np.int32)[corpus.words].ravel()
+    kept = np.flatnonzero(split >= 0)
+    return Corpus(corpus.ids, list(words), split[kept], np.searchsorted(kept, 2 * corpus.offsets))
 
 
 def neighbours(corpus: Corpus, rows: int, columns: np.ndarray) -> list[sparse.csr_array]:
@@ -100,3 +124,21 @@ def habits(counts: sparse.csr_array) -> Float[np.ndarray, "words 2"]:
     """Each word's log relative frequency, and its burstiness: log uses per document that has it."""
     uses = counts.sum(axis=0)
     return np.log([uses / uses.sum(), uses / (counts > 0).sum(axis=0)]).T.astype(np.float32)
+
+
+def forms(words: Sequence[str]) -> Int[np.ndarray, "words 2"]:
+    """Each word's ending and length, as classes. The rarest endings share the last class."""
+    endings = Counter(word[-2:] for word in words).most_common(_FORMS - 1)
+    number = {ending: place for place, (ending, _) in enumerate(endings)}
+    classes = [(number.get(word[-2:], _FORMS - 1), min(len(word), 12)) for word in words]
+    return np.array(classes, np.int32)
+
+
+def affinity(
+    first: Int[np.ndarray, "pairs 2"], second: Int[np.ndarray, "pairs 2"]
+) -> Float[np.ndarray, "2 forms forms"]:
+    """How much more often than chance matched words join two classes, such as -ty and -tät."""
+    observed = np.zeros((2, _FORMS, _FORMS), np.float32)
+    np.add.at(observed, (np.arange(2), first, second), 1)
+    margins = observed.sum(axis=2, keepdims=True) * observed.sum(axis=1, keepdims=True)
+    return np.log((observed + 3) / (margins / max(len(first), 1) + 3))

@@ -67,7 +67,6 @@ def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticCorpus:
     in_theme = np.arange(len(themes))[:, None] == theme_of_pair
     language = np.repeat([0, 1], documents)
 
-    @jax.jit
     def draw(key: Array, matching: Array, language: Array, document: Array) -> Array:
         return handlers.seed(handlers.condition(muto, {"matching": matching}), key)(
             language,
@@ -80,7 +79,9 @@ def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticCorpus:
 
     matching = np.tile(np.arange(len(planted)), (2, 1))
     document = np.repeat(np.arange(len(language)), _LENGTH)
-    drawn = draw(jax.random.PRNGKey(seed), matching, language, document)
+    # This runs once, so optimising it would cost far more than it saves.
+    compiled = jax.jit(draw, compiler_options={"xla_backend_optimization_level": 0})
+    drawn = compiled(jax.random.PRNGKey(seed), matching, language, document)
     words = np.asarray(drawn).reshape(2, documents, _LENGTH)
     texts = {
         label: [" ".join(row) for row in vocabulary[rows].tolist()]

@@ -44,6 +44,10 @@ class MuTo:
         self._fitted: Fitted | None = None
         self._inference: ShareInference | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Copies and worker processes put the topics on their own devices.
+        return vars(self) | {"_inference": None}
+
     def fit(
         self,
         sources: Mapping[str, Source],
@@ -172,7 +176,10 @@ class MuTo:
     def reading(self, **changes: Any) -> ReadSettings:
         """How new files are read: with the fit's columns, unless `changes` says otherwise."""
         kept = self.settings.model_dump(include={"tokenized", "text_column", "id_column"})
-        return ReadSettings(**kept | changes)
+        reading = ReadSettings(**kept | changes)
+        if reading.tokenized != self.settings.tokenized:
+            raise InputError("new text is split as the training text was; leave tokenized out")
+        return reading
 
     @property
     def languages(self) -> list[str]:

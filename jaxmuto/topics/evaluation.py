@@ -7,14 +7,13 @@ import numpy as np
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.corpus import Corpus
-from jaxmuto.topics import scores
+from jaxmuto.topics import lookup, scores
 from jaxmuto.topics.fitted import Fitted
 from jaxmuto.topics.held_out import complete_documents
 from jaxmuto.topics.inference import ShareInference
-from jaxmuto.topics.lookup import typical_words
 from jaxmuto.topics.search import SearchIndex
 from jaxmuto.topics.task_settings import ScoreSettings
-from jaxmuto.topics.word_lists import WordList, WordPair, best_reading
+from jaxmuto.topics.word_lists import WordList, WordPair, joined_language
 
 ByLanguage = dict[str, dict[str, float]]
 
@@ -37,7 +36,10 @@ def evaluate(
         raise InputError(f"paired needs documents in {first} and in another language")
     if settings.search and not corpora:
         raise InputError("search is scored on documents; give them for each language")
-    words = {name: typical_words(own, settings.top_words) for name, own in fitted.languages.items()}
+    words = {
+        name: lookup.typical_words(own, settings.top_words)
+        for name, own in fitted.languages.items()
+    }
     found: ByLanguage = {name: {"diversity": scores.diversity(top)} for name, top in words.items()}
     for label, accuracy in _accuracies(fitted, gold).items():
         found[label]["translation_accuracy"] = accuracy
@@ -50,8 +52,7 @@ def evaluate(
         within = scores.coherence(counts[label], words[label])
         found[label].update(coherence=within.npmi, coherence_coverage=within.coverage)
         if settings.paired:
-            pairs = fitted.pairing.count(counts[label], list(found).index(label))
-            ids[label], shares[label] = corpus.ids, infer(pairs)
+            ids[label], shares[label] = corpus.ids, lookup.shares(fitted, infer, label, corpus)
 
     for label in (corpora or found) if settings.paired else ():
         if label == first:
@@ -94,7 +95,10 @@ def _accuracies(fitted: Fitted, gold: Sequence[WordList]) -> dict[str, float]:
     spelt = [[word.lower() for word in own.vocabulary.words] for own in fitted.languages.values()]
     known: dict[int, set[WordPair]] = {}
     for name, pairs in gold:
-        number, entries = best_reading(pairs, spelt)
+        number, turned = joined_language(name, pairs, dict(zip(labels, spelt, strict=True)))
+        firsts, seconds = set(spelt[0]), set(spelt[number])
+        lowered = ((pair[turned].lower(), pair[not turned].lower()) for pair in pairs)
+        entries = {(a, b) for a, b in lowered if a in firsts and b in seconds}
         if not entries:
             raise InputError(f"{name} has no pair of words from the model's vocabularies")
         known.setdefault(number, set()).update(entries)

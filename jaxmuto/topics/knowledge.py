@@ -1,15 +1,21 @@
 """Turn what the user knows (dictionaries, parallel text, pins) into priors over the matchings."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-import numpy as np
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.dictionary import orient
+from jaxmuto.text.languages import language_code
+from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics.matching import Edges
+from jaxmuto.topics.mcca import MCCAPrior
+from jaxmuto.topics.pins import check_pins, listed_edges
+from jaxmuto.topics.pmi import read_pmi_prior
 from jaxmuto.topics.priors import (
     EditPrior,
     FunctionPrior,
@@ -20,9 +26,20 @@ from jaxmuto.topics.priors import (
 )
 from jaxmuto.topics.problem import LanguagePair, Side
 from jaxmuto.topics.settings import TopicSettings
-from jaxmuto.topics.word_lists import PairSource, WordList, WordPair, word_lists
+from jaxmuto.topics.word_lists import (
+    PairSource,
+    WordList,
+    WordPair,
+    file_stamp,
+    joined_language,
+    word_lists,
+)
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SHARED: WeakKeyDictionary[Side, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -45,14 +62,15 @@ class Knowledge:
         function: PriorFunction | None,
     ) -> "Knowledge":
         """Read the files that the settings name, and add the pairs given in Python."""
-
-        def lists(name: str, paths: Sequence[Path], given: PairSource) -> list[WordList]:
-            return [own for x in (paths, given) for own in word_lists(name, x, settings.encoding)]
-
-        dictionaries = lists("dictionary", settings.dictionary, dictionary)
-        pinned, forbidden = (
-            lists("pin", settings.pin, pin),
-            lists("forbid", settings.forbid, forbid),
+        if function is not None and not callable(function):
+            raise InputError(
+                "fit's prior is a function of two lists of words; to name a built-in prior, "
+                "write MuTo(prior=...)"
+            )
+        dictionaries, pinned, forbidden = (
+            word_lists(name, getattr(settings, name), settings.encoding)
+            + word_lists(name, given, settings.encoding)
+            for name, given in (("dictionary", dictionary), ("pin", pin), ("forbid", forbid))
         )
         implied = ("dictionary",) * bool(dictionaries) + ("pmi",) * bool(settings.parallel)
         priors = settings.prior or implied or (() if function else ("edit",))
@@ -68,96 +86,100 @@ class Knowledge:
         self, sides: Sequence[Side], settings: TopicSettings
     ) -> tuple[list[LanguagePair], list[list[WordPair]]]:
         """Each later language's pairing with the first, and its whole dictionary as terms."""
-        first, others = sides[0], sides[1:]
-        dictionaries = _dictionaries(self.dictionaries, sides)
-        pinned = _listed_edges(self.pinned, sides, required=True)
-        forbidden = _listed_edges(self.forbidden, sides, required=False)
-        pairs = []
+        first = sides[0]
+        parallel = _parallel_files(settings.parallel, sides)
+        pinned = listed_edges(self.pinned, sides, pinned=True)
+        forbidden = listed_edges(self.forbidden, sides, pinned=False)
+        pairs, dictionaries = [], []
         for second, entries, pins, bans in zip(
-            others, dictionaries, pinned, forbidden, strict=True
+            sides[1:], _dictionaries(self.dictionaries, sides), pinned, forbidden, strict=True
         ):
-            shape = len(first.words), len(second.words)
-            priors = [
-                self._prior(n, first, second, entries, settings) for n in self.priors if n != "none"
-            ]
-            if self.function:
-                priors.append(FunctionPrior(self.function, first.words, second.words))
-            prior = ProductPrior(shape, priors, bans)
-            _check_pins(pins, prior, first, second, settings.pairs)
+            banned = {(first.words[i], second.words[j]) for i, j, _ in zip(*bans, strict=True)}
+            dictionaries.append([entry for entry in entries if entry not in banned])
+            priors = self._priors(first, second, dictionaries[-1], parallel, pins, settings)
+            prior = ProductPrior((len(first.words), len(second.words)), priors, bans)
             pairs.append(LanguagePair(first, second, prior, pins))
+            check_pins(pairs[-1], settings.pairs)
         return pairs, dictionaries
 
-    def _prior(
-        self, name: str, first: Side, second: Side, entries: list[WordPair], settings: TopicSettings
-    ) -> Prior:
-        if name == "dictionary" and entries:
-            edges = Edges.of(
-                [
-                    (first.index[a], second.index[b])
-                    for a, b in entries
-                    if a in first.index and b in second.index
-                ]
+    def _priors(
+        self,
+        first: Side,
+        second: Side,
+        entries: list[WordPair],
+        parallel: dict[str, Path],
+        pins: Edges,
+        settings: TopicSettings,
+    ) -> list[Prior]:
+        priors: list[Prior] = []
+        edges = Edges.of(
+            [
+                (first.index[a], second.index[b])
+                for a, b in entries
+                if a in first.index and b in second.index
+            ]
+        )
+        if len(edges.first):
+            priors.append(dictionary_prior((len(first.words), len(second.words)), edges))
+        if second.language in parallel:
+            files = {side.language: parallel[side.language] for side in (first, second)}
+            reading = ReadSettings(**settings.model_dump(include=set(ReadSettings.model_fields)))
+            key: Hashable = reading, *map(file_stamp, files.values())
+            priors.append(
+                _shared(first, second, key, partial(read_pmi_prior, files=files, reading=reading))
             )
-            return dictionary_prior((len(first.words), len(second.words)), edges)
-        # A language that no dictionary covers falls back on its spelling.
-        return EditPrior(first.words, second.words)
+        if "mcca" in self.priors:
+            key = "mcca", pins.first.tobytes(), pins.second.tobytes()
+            priors.append(_shared(first, second, key, partial(MCCAPrior, pinned=pins)))
+        if self.function:
+            priors.append(FunctionPrior(self.function, first.words, second.words))
+        if uncovered := not priors and self.priors not in (("none",), ("edit",)):
+            logger.warning(
+                "no dictionary or parallel text joins the %s and %s vocabularies, so they are "
+                "matched under the edit prior",
+                *(first.language, second.language),
+            )
+        if "edit" in self.priors or uncovered:
+            priors.append(EditPrior(first.words, second.words))
+        return priors
+
+
+def _shared(first: Side, second: Side, key: Hashable, compute: Callable[[Side, Side], T]) -> T:
+    """Compute once for all the fits that are given the same corpora, while those corpora live."""
+    known = _SHARED.setdefault(second, {})
+    if (first, key) not in known:
+        known[first, key] = compute(first, second)
+    return known[first, key]
 
 
 def _dictionaries(lists: Sequence[WordList], sides: Sequence[Side]) -> list[list[WordPair]]:
     """Give each dictionary to the language whose corpus it fits best, the right way round."""
-    first, others = sides[0], sides[1:]
-    terms: list[dict[WordPair, None]] = [{} for _ in others]
+    terms: list[dict[WordPair, None]] = [{} for _ in sides]
     for name, pairs in lists:
-        entries = {word.lower() for pair in pairs for word in pair} - set(first.words)
-        best = int(np.argmax([len(entries.intersection(side.words)) for side in others]))
-        second = others[best]
-        try:
-            oriented = orient(
-                pairs,
-                first.pipeline,
-                first.corpus.vocabulary,
-                second.pipeline,
-                second.corpus.vocabulary,
-            )
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        terms[best].update(dict.fromkeys(oriented))
-    return [list(found) for found in terms]
+        number = 1
+        if len(sides) > 2:
+            number = joined_language(name, pairs, {side.language: side.words for side in sides})[0]
+        oriented = partial(_oriented, name=name, pairs=pairs)
+        terms[number] |= dict.fromkeys(_shared(sides[0], sides[number], tuple(pairs), oriented))
+    return [list(found) for found in terms[1:]]
 
 
-def _listed_edges(lists: Sequence[WordList], sides: Sequence[Side], required: bool) -> list[Edges]:
-    """Each pair as an edge from the first language to every other language that has its word."""
-    first, others = sides[0], sides[1:]
-    edges: list[dict[tuple[int, int], None]] = [{} for _ in others]
-    for name, pairs in lists:
-        for a, b in pairs:
-            readings = (
-                [
-                    (own, (first.find(x), side.find(y)))
-                    for own, side in zip(edges, others, strict=True)
-                ]
-                for x, y in ((a, b), (b, a))
-            )
-            found = next(filter(None, ([r for r in own if min(r[1]) >= 0] for own in readings)), [])
-            for own, edge in found:
-                own[edge] = None
-            if not found and required:
-                raise InputError(
-                    f"{name}: {a!r} and {b!r} are not both in the vocabularies; "
-                    "raise vocabulary or remove the pair"
-                )
-            if not found:
-                logger.info("%s: %r and %r are not both in the vocabularies", name, a, b)
-    return [Edges.of(list(own)) for own in edges]
+def _oriented(first: Side, second: Side, name: str, pairs: list[WordPair]) -> list[WordPair]:
+    words = first.corpus.vocabulary, second.corpus.vocabulary
+    try:
+        return orient(pairs, first.pipeline, words[0], second.pipeline, words[1])
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
-def _check_pins(
-    pins: Edges, prior: ProductPrior, first: Side, second: Side, size: int | None
-) -> None:
-    for side, words in ((first, pins.first), (second, pins.second)):
-        if len(words) and (uses := np.bincount(words)).max() > 1:
-            raise InputError(f"{side.words[uses.argmax()]!r} is pinned to more than one word")
-    if len(banned := pins.apart_from(prior.allowed(pins)).first):
-        raise InputError(f"a pair of {first.words[banned[0]]!r} is both pinned and forbidden")
-    if size and len(pins.first) > size:
-        raise InputError(f"{len(pins.first)} pairs are pinned, but pairs = {size}")
+def _parallel_files(parallel: dict[str, Path], sides: Sequence[Side]) -> dict[str, Path]:
+    """The files of aligned sentences, under the corpora's own labels."""
+    labels, files = [side.language for side in sides], {}
+    for given, path in parallel.items():
+        alike = [label for label in labels if language_code(label) == language_code(given)]
+        if given not in labels and len(alike) != 1:
+            raise InputError(f"parallel names {given!r}, which is not one of {', '.join(labels)}")
+        files[given if given in labels else alike[0]] = path
+    if files and (labels[0] not in files or len(files) < 2):
+        raise InputError(f"parallel needs a file for {labels[0]} and one for another language")
+    return files

@@ -1,15 +1,34 @@
-"""Words of a fitted model: each topic's typical words, and each word's translations."""
+"""What a fitted model says: topics' typical words, words' translations, documents' shares."""
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 from scipy import sparse
 
+from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics.fitted import Fitted, Language
+from jaxmuto.topics.inference import ShareInference
 
 
 def top(values: np.ndarray, count: int) -> Int[np.ndarray, "*rows count"]:
     """The places of the largest values along the last axis. The earlier wins a tie."""
-    return np.argsort(-values, axis=-1, kind="stable")[..., : max(count, 0)]
+    count = min(count, values.shape[-1])
+    if count <= 0:
+        return np.zeros((*values.shape[:-1], 0), np.int64)
+    least = np.partition(values, -count, axis=-1)[..., -count, None]
+    above, level = values > least, values == least
+    room = count - above.sum(axis=-1, keepdims=True)
+    places = np.nonzero(above | level & (level.cumsum(axis=-1) <= room))[-1]
+    places = places.reshape(*values.shape[:-1], count)
+    order = np.argsort(-np.take_along_axis(values, places, -1), axis=-1, kind="stable")
+    return np.take_along_axis(places, order, -1)
+
+
+def shares(
+    fitted: Fitted, infer: ShareInference, label: str, corpus: Corpus
+) -> Float[np.ndarray, "documents topics"]:
+    """The topic shares of documents that are already terms."""
+    counts = corpus.restrict(fitted.languages[label].vocabulary.words).counts()
+    return infer(fitted.pairing.count(counts, list(fitted.languages).index(label)))
 
 
 def typical_words(

@@ -1,7 +1,6 @@
 """The scoring protocol: fit to a corpus, or to part of it, and score against what is known."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +17,7 @@ from jaxmuto.topics.fitting import Corpora, read_corpora
 from jaxmuto.topics.problem import Side
 from jaxmuto.topics.settings import TopicSettings
 from jaxmuto.topics.task_settings import ProtocolSettings
-from jaxmuto.topics.word_lists import WordList, word_lists
+from jaxmuto.topics.word_lists import word_lists
 
 
 class Evaluation(NamedTuple):
@@ -30,12 +29,11 @@ class Evaluation(NamedTuple):
 
 
 class TopicCorpus:
-    """Documents in each language. Evaluations of one corpus share its terms and its gold lists."""
+    """Documents in each language. Evaluations of one corpus share its terms and priors."""
 
     def __init__(self, sources: Mapping[str, Source]) -> None:
         self.sources = sources
         self._corpora: dict[str, Corpora] = {}
-        self._gold: dict[Path, list[WordList]] = {}
 
     def corpora(self, settings: TopicSettings) -> Corpora:
         """The whole corpus as terms, read once for each set of text settings."""
@@ -52,9 +50,7 @@ class TopicCorpus:
     ) -> Evaluation:
         """Fit as `settings` say. Every document is scored; the likelihood takes the unseen ones."""
         protocol = protocol or ProtocolSettings()
-        for path in set(protocol.gold) - set(self._gold):
-            self._gold[path] = word_lists("gold", path, settings.encoding)
-        gold = [own for path in protocol.gold for own in self._gold[path]]
+        gold = word_lists("gold", protocol.gold, settings.encoding)
         training = dict(self.corpora(settings))
         whole = {label: side.corpus for label, (side, _) in training.items()}
         held_out = {}

@@ -1,17 +1,38 @@
-"""Search a collection with queries in any of a model's languages."""
+"""Search a collection with queries in any of a model's languages.
 
-from collections.abc import Iterator
+A score is a weighted sum of cosines. Three compare tf-idf vectors over all terms, the rare ones
+too: the query translated, the document translated, and both by rough spelling. The last compares
+topic shares. Document frequencies come from the collection, so no query bears on another.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics import lookup
 from jaxmuto.topics.fitted import Fitted
+from jaxmuto.topics.glosses import Glossary, Weights, spellings
 from jaxmuto.topics.inference import ShareInference
 
-_BLOCK_CELLS = 2**22
+logger = logging.getLogger(__name__)
+
+TRANSLATION_WEIGHT, SPELLING_WEIGHT, TOPIC_WEIGHT = 0.35, 0.25, 0.05
+"""The first counts twice, once for each direction, so the best score is 1."""
+TERM_POWER = 0.75
+"""A repeated term counts for its number of uses to this power."""
+OPENING_BONUS, OPENING_TERMS = 2.0, 100
+"""A text's opening names its subject, so the first terms get a bonus that fades over this many."""
+QUERY_FEATURES = 256
+"""A query keeps its heaviest features in each view. The rest are common, and costly to look up."""
+
+_BLOCK_CELLS, _BLOCK_QUERIES = 2**22, 512
+
+Features = Callable[[str], Weights]
 
 
 class Hits(NamedTuple):
@@ -32,26 +53,110 @@ class Hits(NamedTuple):
                 yield query, rank, self.ids[document], float(score)
 
 
+class _View:
+    """The collection as unit tf-idf vectors over one kind of feature."""
+
+    def __init__(self, uses: sparse.csr_array, terms: Sequence[str], features: Features) -> None:
+        found = [features(term) for term in terms]
+        self.index = {key: i for i, key in enumerate(sorted({k for own in found for k in own}))}
+        vectors = uses @ self.table(found)
+        holders = np.bincount(vectors.indices, np.minimum(vectors.data, 1), len(self.index))
+        self.idf = np.log((uses.shape[0] + 1) / (holders + 0.5)).astype(np.float32)
+        self.postings = self._unit(vectors).T.tocsr()
+
+    def table(self, found: Sequence[Weights]) -> sparse.csr_array:
+        """Terms x the features that the collection has."""
+        index = self.index
+        entries = [
+            (row, index[key], weight)
+            for row, own in enumerate(found)
+            for key, weight in own.items()
+            if key in index
+        ]
+        rows, columns, weights = np.array(entries).reshape(-1, 3).T
+        places = rows.astype(np.int32), columns.astype(np.int32)
+        return sparse.csr_array((weights.astype(np.float32), places), (len(found), len(index)))
+
+    def cosines(self, queries: sparse.csr_array) -> Float[np.ndarray, "queries documents"]:
+        """Of each query, given as its features' uses, with each document."""
+        queries = self._unit(queries)
+        row = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
+        order = np.lexsort((queries.indices, -queries.data, row))
+        queries.data[order[np.arange(len(row)) - queries.indptr[row] >= QUERY_FEATURES]] = 0
+        queries.eliminate_zeros()
+        return (queries @ self.postings).toarray()
+
+    def _unit(self, vectors: sparse.csr_array) -> sparse.csr_array:
+        vectors.data = vectors.data**TERM_POWER * self.idf[vectors.indices]
+        lengths = np.sqrt(vectors.power(2).sum(axis=1))
+        vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+        return vectors
+
+
 class SearchIndex:
     """One language's collection, ready for many searches."""
 
     def __init__(
         self, fitted: Fitted, infer: ShareInference, label: str, collection: Corpus
     ) -> None:
-        self.fitted, self.infer, self.ids = fitted, infer, collection.ids
-        self.roots = self._roots(collection, label)
-
-    def _roots(self, corpus: Corpus, label: str) -> np.ndarray:
-        counts = corpus.restrict(self.fitted.languages[label].vocabulary.words).counts()
-        number = list(self.fitted.languages).index(label)
-        return np.sqrt(self.infer(self.fitted.pairing.count(counts, number)))
+        self.fitted, self.infer, self.label, self.ids = fitted, infer, label, collection.ids
+        self._uses, self._terms = _uses(collection), collection.vocabulary
+        self._topics = self._topic_vectors(collection, label)
+        self._spelling = _View(self._uses, self._terms, spellings)
+        self._views: dict[str, list[tuple[float, _View, Features]]] = {}
 
     def rank(self, queries: Corpus, label: str, top: int) -> Hits:
-        """The `top` documents of each query."""
-        roots, step = self._roots(queries, label), max(1, _BLOCK_CELLS // len(self.ids))
-        documents, scores = [], []
-        for start in range(0, len(roots), step):
-            block = roots[start : start + step] @ self.roots.T
-            documents.append(lookup.top(block, top))
-            scores.append(np.take_along_axis(block, documents[-1], axis=1))
-        return Hits(queries.ids, self.ids, np.vstack(documents), np.vstack(scores))
+        """The `top` documents of each query. Equal scores keep the collection's order."""
+        views = [
+            (weight, view, view.table([features(term) for term in queries.vocabulary]))
+            for weight, view, features in self._views_from(label)
+        ]
+        uses, topics = _uses(queries), self._topic_vectors(queries, label)
+        shape = len(queries.ids), min(top, len(self.ids))
+        hits = Hits(queries.ids, self.ids, np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+        step = min(max(_BLOCK_CELLS // max(len(self.ids), 1), 1), _BLOCK_QUERIES)
+        for start in range(0, len(queries.ids), step):
+            block = slice(start, start + step)
+            scores = TOPIC_WEIGHT * topics[block] @ self._topics.T
+            for weight, view, table in views:
+                scores += weight * view.cosines(uses[block] @ table)
+            hits.documents[block] = lookup.top(scores, top)
+            hits.scores[block] = np.take_along_axis(scores, hits.documents[block], axis=1)
+        if blank := int((~hits.scores.any(axis=1)).sum()):
+            logger.warning(
+                "%d of %d queries hold no word that leads to the collection; their scores are 0",
+                *(blank, len(queries.ids)),
+            )
+        return hits
+
+    def _views_from(self, label: str) -> list[tuple[float, _View, Features]]:
+        """Each view's weight, its collection, and the features of a query's term."""
+        if label not in self._views:
+            forth, back = (Glossary(self.fitted, *(label, self.label)[::way]) for way in (1, -1))
+            as_written = _View(self._uses, self._terms, back.parts)
+            translated = _View(self._uses, self._terms, back.translations)
+            self._views[label] = [
+                (TRANSLATION_WEIGHT, as_written, forth.translations),
+                (TRANSLATION_WEIGHT, translated, forth.parts),
+                (SPELLING_WEIGHT, self._spelling, spellings),
+            ]
+        return self._views[label]
+
+    def _topic_vectors(self, corpus: Corpus, label: str) -> Float[np.ndarray, "documents topics"]:
+        """Root shares less their mean, at unit length; zero for the prior's equal shares."""
+        roots = np.sqrt(lookup.shares(self.fitted, self.infer, label, corpus))
+        roots -= roots.mean(axis=1, keepdims=True)
+        lengths = np.linalg.norm(roots, axis=1, keepdims=True)
+        return roots / np.where(lengths > 1e-5, lengths, np.inf)
+
+
+def _uses(corpus: Corpus) -> sparse.csr_array:
+    """Documents x terms, each use weighed by its place in the document."""
+    place = np.arange(len(corpus.words)) - np.repeat(corpus.offsets[:-1], np.diff(corpus.offsets))
+    weights = 1 + OPENING_BONUS * np.exp(-place / OPENING_TERMS, dtype=np.float32)
+    shape = len(corpus.ids), len(corpus.vocabulary)
+    uses = sparse.csr_array(
+        (weights, corpus.words, corpus.offsets.astype(np.int32)), shape, copy=True
+    )
+    uses.sum_duplicates()
+    return uses

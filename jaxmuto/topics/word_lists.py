@@ -1,7 +1,11 @@
 """Lists of word pairs, from files or from Python, and the languages that they join."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import permutations
 from pathlib import Path
+from typing import Any
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.dictionary import read_dictionary
@@ -9,12 +13,12 @@ from jaxmuto.text.dictionary import read_dictionary
 WordPair = tuple[str, str]
 WordList = tuple[str, list[WordPair]]
 """A name for messages, and pairs of words in either order of the languages."""
-PairSource = str | Path | Iterable[str | Path | WordPair] | Mapping[str, str | Iterable[str]]
-"""Files, pairs of words, or a mapping from a word to one or several translations."""
+PairSource = str | Path | Iterable[Any] | Mapping[str, str | Iterable[str]]
+"""A file, pairs of words, a mapping from a word to its translations, or a list of these."""
 
 
 def word_lists(name: str, source: PairSource | None, encoding: str) -> list[WordList]:
-    """A list for each file, and one called `name` for the pairs that are given directly."""
+    """A list for each file or inner list, and one called `name` for the loose pairs."""
     if source is None:
         return []
     if isinstance(source, Mapping):
@@ -23,13 +27,16 @@ def word_lists(name: str, source: PairSource | None, encoding: str) -> list[Word
             for word, others in source.items()
             for other in (others if isinstance(others, list | tuple | set) else [others])
         ]
-    is_one = isinstance(source, str | Path) or not isinstance(source, Iterable)
+    if isinstance(source, str | Path) or not isinstance(source, Iterable):
+        source = [source]
     lists, pairs = [], []
-    for item in [source] if is_one else source:  # type: ignore[union-attr]
+    for item in source:
         if isinstance(item, str | Path):
-            lists.append((str(item), read_dictionary(item, encoding)))
-        elif isinstance(item, tuple | list) and [isinstance(x, str) for x in item] == [True] * 2:
+            lists.append((str(item), _read(item, encoding, file_stamp(item))))
+        elif _is_pair(item):
             pairs.append((item[0], item[1]))
+        elif item and (isinstance(item, Mapping) or (isinstance(item, list) and _is_pair(item[0]))):
+            lists += word_lists(f"{name} {len(lists) + 1}", item, encoding)
         else:
             raise InputError(
                 f"{name} takes files or pairs of words, such as [('dog', 'Hund')], not {item!r:.60}"
@@ -37,19 +44,48 @@ def word_lists(name: str, source: PairSource | None, encoding: str) -> list[Word
     return lists + ([(name, pairs)] if pairs else [])
 
 
-def best_reading(
-    pairs: Sequence[WordPair], vocabularies: Sequence[Iterable[str]]
-) -> tuple[int, set[WordPair]]:
-    """The language that `pairs` join best to the first, and those in the two vocabularies.
+def _is_pair(item: object) -> bool:
+    return isinstance(item, tuple | list) and [isinstance(x, str) for x in item] == [True, True]
 
-    The pairs come back in lower case, with the first language's word first.
+
+def file_stamp(path: str | Path) -> Hashable:
+    """A key that changes when the file does. A pipe or a missing file gets a new one each time."""
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it never raises
+        return object()
+    status = Path(path).stat()
+    return Path(path).resolve(), status.st_mtime_ns, status.st_size
+
+
+@lru_cache(4)
+def _read(path: str | Path, encoding: str, _stamp: Hashable) -> list[WordPair]:
+    """A large dictionary takes seconds to read, and every cell of a grid may ask for it."""
+    return read_dictionary(path, encoding)
+
+
+def joined_language(
+    name: str, pairs: Sequence[WordPair], vocabularies: Mapping[str, Iterable[str]]
+) -> tuple[int, bool]:
+    """The number of the language that a list joins to the first, and whether it comes first there.
+
+    A list that joins two later languages is refused, and so is one that mixes several.
     """
-    first, *others = ({word.lower() for word in words} for words in vocabularies)
-    lowered = [(a.lower(), b.lower()) for a, b in pairs]
-    orders = [(a, b) for a, b in lowered if a in first], [(b, a) for a, b in lowered if b in first]
-    readings = [
-        (number, {(a, b) for a, b in order if b in words})
-        for number, words in enumerate(others, 1)
-        for order in orders
-    ]
-    return max(readings, key=lambda reading: len(reading[1]))
+    labels = list(vocabularies)
+    columns = [{pair[column].lower() for pair in pairs} for column in (0, 1)]
+    known = [{word.lower() for word in words} for words in vocabularies.values()]
+    found = [[column & words for words in known] for column in columns]
+    readings = sorted(permutations(range(len(labels)), 2), key=min)
+    left, right = max(readings, key=lambda r: len(found[0][r[0]]) + len(found[1][r[1]]))
+    if left and right:
+        raise InputError(
+            f"{name} seems to join {labels[left]} and {labels[right]}, but languages are matched "
+            f"to the first, {labels[0]}; put one of the two first"
+        )
+    number, turned = left or right, bool(left)
+    theirs = found[not turned]
+    for other in range(1, len(labels)):
+        if len(theirs[other] - known[number] - known[0]) > len(theirs[number]) / 2:
+            raise InputError(
+                f"{name} mixes {labels[number]} and {labels[other]} words; "
+                "give a separate list for each language"
+            )
+    return number, turned

@@ -1,0 +1,148 @@
+"""The MCCA prior: matching canonical correlation analysis (Haghighi et al. 2008).
+
+A word is a vector of spelling and context features of its own language. Canonical correlation
+analysis of the matched pairs maps both languages into one latent space, the assignment of nearest
+points gives the next matching, and the two alternate while the matching grows.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Float
+from scipy import sparse
+
+from jaxmuto.errors import InputError
+from jaxmuto.topics.lookup import top
+from jaxmuto.topics.matching import Edges, assign_sparse, identical_pairs
+from jaxmuto.topics.paper_step import SEED_LETTERS
+from jaxmuto.topics.priors import Block
+from jaxmuto.topics.problem import Side
+
+WINDOW = 2
+"""Context words on each side."""
+SUBSTRING = 3
+CONTEXT_WEIGHT = 1.7
+"""Against spelling, which otherwise wins because the seed is spelt alike."""
+DIMENSIONS = 150
+RIDGE = 6.0
+ROUNDS = 6
+FINAL_SHARE, MOST_PAIRS = 0.5, 2000
+"""The last analysis takes this share of the smaller vocabulary, up to this many pairs."""
+_MATCHED_WORDS, _PARTNERS = 4000, 16
+"""The rounds match the commonest words only. The prior covers every word."""
+_CERTAIN_ODDS = 9.0
+_SMALL_SEED = 50
+
+Points = Float[np.ndarray, "words dimensions"]
+
+
+def spelling_features(words: Sequence[str]) -> sparse.csr_array:
+    """The counts of each word's substrings of up to three characters, its ends marked."""
+    index: dict[str, int] = {}
+    entries = [
+        (row, index.setdefault(marked[start : start + length], len(index)))
+        for row, marked in enumerate(f"\t{word}\t" for word in words)
+        for length in range(1, SUBSTRING + 1)
+        for start in range(len(marked) - length + 1)
+    ]
+    return sparse.csr_array((np.ones(len(entries)), tuple(np.array(entries).T)))
+
+
+def context_features(side: Side) -> sparse.csr_array:
+    """How often each word of the vocabulary stands within the window around each other."""
+    corpus, size = side.corpus.restrict(side.words), len(side.words)
+    document = np.repeat(np.arange(len(corpus.ids)), np.diff(corpus.offsets))
+    counts = sparse.csr_array((size, size))
+    for gap in range(1, WINDOW + 1):
+        left = np.flatnonzero(document[gap:] == document[:-gap])
+        ends = corpus.words[left], corpus.words[left + gap]
+        counts += sparse.csr_array((np.ones(len(left)), ends), (size, size))
+    return (counts + counts.T).tocsr()
+
+
+def _features(side: Side) -> sparse.csr_array:
+    """Both kinds side by side, each damped, weighed by its features' rarity and of unit length."""
+    kinds = []
+    for counts in (spelling_features(side.words), context_features(side)):
+        rarity = np.log((counts.shape[0] + 1) / np.maximum((counts > 0).sum(axis=0), 1))
+        weighed = counts.log1p() @ sparse.diags_array(rarity)
+        kinds.append(sparse.diags_array((weighed.power(2).sum(axis=1) + 1e-20) ** -0.5) @ weighed)
+    return sparse.hstack([kinds[0], CONTEXT_WEIGHT * kinds[1]], format="csr", dtype=np.float32)
+
+
+def canonical_points(
+    kernels: Sequence[Float[np.ndarray, "words pairs"]], pairs: Edges
+) -> list[Points]:
+    """Ridge CCA in its dual form, from each word's inner products with the matched words.
+
+    A point is the word's canonical coordinates times the root of their correlations.
+    """
+    whitened = []
+    for kernel, matched in zip(kernels, pairs[:2], strict=True):
+        kernel = kernel - kernel[matched].mean(axis=0)
+        kernel -= kernel.mean(axis=1, keepdims=True)
+        variances, axes = np.linalg.eigh(kernel[matched])
+        variances, axes = variances[variances > 1e-4], axes[:, variances > 1e-4]
+        whitened.append(kernel @ (axes / np.sqrt(variances * (variances + RIDGE))))
+    a, b = whitened
+    left, correlations, right = np.linalg.svd(
+        a[pairs.first].T @ b[pairs.second], full_matrices=False
+    )
+    scale = np.sqrt(correlations[:DIMENSIONS])
+    return [a @ (left[:, :DIMENSIONS] * scale), b @ (right[:DIMENSIONS].T * scale)]
+
+
+def _seed(first: Side, second: Side, pinned: Edges) -> Edges:
+    """The pinned pairs and MuTo's own seed; where that is small, short identical words too."""
+    identical = identical_pairs(first.words, second.words, SEED_LETTERS)
+    if len(identical.first) < _SMALL_SEED:
+        identical = identical_pairs(first.words, second.words)
+    seed = Edges.join([pinned, identical.apart_from(pinned)])
+    if len(seed.first) < 2:
+        raise InputError(
+            f"prior 'mcca' starts from words that {first.language} and {second.language} spell "
+            "alike, and there are too few; supply some pairs (--pin) or a dictionary (--dictionary)"
+        )
+    return seed
+
+
+class MCCAPrior:
+    """log pi is minus the distance between two words' latent points."""
+
+    def __init__(self, first: Side, second: Side, pinned: Edges) -> None:
+        seed = _seed(first, second, pinned)
+        features = [_features(side) for side in (first, second)]
+        full = min(FINAL_SHARE * min(len(first.words), len(second.words)), MOST_PAIRS)
+        matching = seed.select(slice(MOST_PAIRS))
+        for size in np.linspace(len(matching.first), full, ROUNDS).astype(int)[1:]:
+            self._analyse(features, matching)
+            matching = self._nearest().select(slice(max(size, len(seed.first))))
+        self._analyse(features, matching)
+
+    def _analyse(self, features: Sequence[sparse.csr_array], matching: Edges) -> None:
+        kernels = [
+            x @ x[words].T.toarray() for x, words in zip(features, matching[:2], strict=True)
+        ]
+        # Unmatched words land nearer the origin, where they would all be near one another, so
+        # every point is put at the length that the latent standard normal gives it.
+        self.first, self.second = (
+            points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-20)
+            for points in canonical_points(kernels, matching)
+        )
+
+    def _nearest(self) -> Edges:
+        """The heaviest assignment. An edge weighs how much nearer than chance its ends are."""
+        common = slice(_MATCHED_WORDS)
+        gains = self.log_weights(common, common) + np.sqrt(2 * self.first.shape[1])
+        second = top(gains, _PARTNERS)
+        first = np.repeat(np.arange(len(gains)), second.shape[1])
+        return assign_sparse(Edges(first, second.ravel(), gains[first, second.ravel()]))
+
+    def _cosines(self, rows: slice, columns: slice) -> Block:
+        return self.first[rows] @ self.second[columns].T
+
+    def log_weights(self, rows: slice, columns: slice) -> Block:
+        return -np.sqrt(2 * self.first.shape[1] * np.maximum(1 - self._cosines(rows, columns), 0))
+
+    def evidence(self, rows: slice, columns: slice) -> Block:
+        return _CERTAIN_ODDS * np.maximum(self._cosines(rows, columns), 0)

@@ -1,4 +1,4 @@
-"""Priors that a chain re-estimates as it runs: the spelling prior, or the paper's concentrations."""
+"""Priors that a chain re-estimates: the spelling prior, or the papers' concentrations."""
 
 from typing import Any, NamedTuple
 
@@ -35,7 +35,9 @@ def first_scales(adapt: str, data: TagData) -> Scales:
     """The scales before any token has a tag."""
     ones = jnp.ones((len(data.emission_prior), 1, 1))
     if adapt == "spelling":
-        return _scales(ones[..., None], spelling_prior(jnp.zeros_like(data.emission_prior), data), data)
+        return _scales(
+            ones[..., None], spelling_prior(jnp.zeros_like(data.emission_prior), data), data
+        )
     return _scales(ones[..., None], ones, data)
 
 
@@ -46,7 +48,9 @@ def next_scales(adapt: str, key: Key, state: Any, data: TagData) -> Scales:
         return _scales(scales.transitions, spelling_prior(counts["emissions"], data), data)
     languages, _, states = data.emission_prior.shape
     keys = jax.random.split(key, (2, languages))
-    by_history = (x.reshape(languages, -1, states) for x in (counts["transitions"], data.transition_prior))
+    by_history = (
+        x.reshape(languages, -1, states) for x in (counts["transitions"], data.transition_prior)
+    )
     resample = jax.vmap(resample_scale)
     return _scales(
         resample(keys[0], scales.transitions, *by_history),

@@ -208,10 +208,13 @@ class MergedNodeKernel(MonolingualKernel):
 
         def context(tags: Tags, at: Array) -> Array:
             other = partner(at)
-            history = (language_at(data, at) * states + take(tags, other - 2)) * states + take(tags, other - 1)
+            history = (language_at(data, at) * states + take(tags, other - 2)) * states + take(
+                tags, other - 1
+            )
             return jnp.where(other == 0, len(inverse) - 1, history)
 
         following = _following_normalisers(inverse.reshape(-1, states, states), context)
         return lambda tags, at: (
-            take(given_partner, language_at(data, at), take(tags, partner(at))) * following(tags, at)
+            take(given_partner, language_at(data, at), take(tags, partner(at)))
+            * following(tags, at)
         )

@@ -76,7 +76,9 @@ def confidences(
         before[BOUNDARY, BOUNDARY] = 1
         history = []
         for tokens in steps:
-            before = onward @ before[:, :, : len(tokens)].swapaxes(0, 1) * emissions[words[tokens]].T
+            before = (
+                onward @ before[:, :, : len(tokens)].swapaxes(0, 1) * emissions[words[tokens]].T
+            )
             before /= before.sum((0, 1))
             history.append(before)
         after = np.zeros((states, states, 0))

@@ -26,6 +26,9 @@ from jaxmuto.text.treebank import SentenceSource, Treebank, read_sentences
 logger = logging.getLogger(__name__)
 
 KIND = "tagger"
+_TRACE_POINTS = 12
+_TRACE_POINTS_TO_COMPARE = 40  # R-hat needs twenty in the second half.
+_LONGEST_CHUNK = 50
 _ARRAYS = ("trace_sweeps", "superlingual", "superlingual_usage", "chain_agreement")
 
 
@@ -42,7 +45,7 @@ class Tagger:
     """Each traced figure, as chains x len(trace_sweeps)."""
     trace_sweeps: np.ndarray
     superlingual: np.ndarray
-    """Chains x values x languages x tags: each value's share of each tag; 0 where it has no token."""
+    """Chains x values x languages x tags: each tag's share of a value's tokens, or 0 if none."""
     superlingual_usage: np.ndarray
     """Chains x values: the aligned sets that have each value."""
     chain_agreement: np.ndarray
@@ -93,7 +96,9 @@ class Tagger:
         data = tag_data(text, sets, settings, mesh.size)
         keys, sweeps = chain_keys(settings.seed, settings.chains), settings.value("sweeps")
         kernel = choose_kernel(settings, mesh)
-        chains = run_chains(kernel, data, keys, sweeps, mesh, monitor=monitor)
+        points = _TRACE_POINTS_TO_COMPARE if settings.chains > 1 else _TRACE_POINTS
+        every = min(max(sweeps // points, 1), _LONGEST_CHUNK)
+        chains = run_chains(kernel, data, keys, sweeps, mesh, trace_every=every, monitor=monitor)
 
         tags, self.chain_agreement = results.commonest_tags(chains.state, data, text)
         self.hmms = results.fitted_hmms(text, tags, chains.state, settings)
@@ -119,7 +124,7 @@ class Tagger:
         return read_sentences(source, self._hmm(language).vocabulary.language, settings)
 
     def transform(self, source: SentenceSource, language: str, confidence: bool = False) -> Tagged:
-        """The tags of new text, its rate of unknown words, and on request each tag's probability."""
+        """The tags of new text, its rate of unknown words, and on request each tag's confidence."""
         return self._hmm(language).tag(self.read(source, language).forms, confidence)
 
     def predict(self, source: SentenceSource, language: str) -> list[list[str]]:

@@ -198,7 +198,9 @@ class MonolingualKernel:
             drawn = draw_rows(key, take(data.text.numbers, at), weights(tags, at))
             # Padding keeps its tag, and so does a word whose weights have all underflowed.
             drawn = jnp.where((at == 0) | (drawn == BOUNDARY), take(state.tags, at), drawn)
-            return tags.at[at].set(drawn, mode="promise_in_bounds", wrap_negative_indices=False), None
+            return tags.at[at].set(
+                drawn, mode="promise_in_bounds", wrap_negative_indices=False
+            ), None
 
         return lax.scan(block, state.tags, self._blocks(data.text.ambiguous))[0]
 

@@ -79,15 +79,21 @@ class LanguageHMM:
             return _normalised(counts + strength * bigrams)
         return _normalised(counts + self.transition_prior)
 
-    def _emissions(self, words: list[str], numbers: np.ndarray) -> Float[np.ndarray, "words states"]:
+    def _emissions(
+        self, words: list[str], numbers: np.ndarray
+    ) -> Float[np.ndarray, "words states"]:
         """p(word | tag), where `numbers` is 0 for a word outside the vocabulary."""
         counts = (numbers > 0)[:, None] * self.emitted[numbers - 1]
-        prior = self._guesser.guess(words, numbers) if self.vocabulary.cased else self.vocabulary.allowed(words)
+        prior = (
+            self._guesser.guess(words, numbers)
+            if self.vocabulary.cased
+            else self.vocabulary.allowed(words)
+        )
         return (counts + self.emission_prior * prior) / self._totals
 
     @cached_property
     def _totals(self) -> Float[np.ndarray, " states"]:
-        """Each tag's count and pseudo-count. With spelling, the words' votes stand for the prior."""
+        """Each tag's count and pseudo-count. With spelling, the votes stand for the prior."""
         vocabulary = self.vocabulary
         prior = self._guesser.votes if vocabulary.cased else vocabulary.allowed(vocabulary.words)
         return self.emitted.sum(0) + self.emission_prior * prior.sum(0) + 1
@@ -111,7 +117,9 @@ class LanguageHMM:
         return header, {"trigrams": self.trigrams, "emitted": self.emitted}
 
     @classmethod
-    def from_bundle(cls, header: Mapping[str, Any], trigrams: np.ndarray, emitted: np.ndarray) -> "LanguageHMM":
+    def from_bundle(
+        cls, header: Mapping[str, Any], trigrams: np.ndarray, emitted: np.ndarray
+    ) -> "LanguageHMM":
         """The inverse of `to_bundle`."""
         vocabulary = Vocabulary(
             header["language"],

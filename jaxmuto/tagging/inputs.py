@@ -1,4 +1,4 @@
-"""What a fit takes besides the text: a lexicon for some languages, and links between their words."""
+"""What a fit takes besides the text: lexicons, and links between the languages' words."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -131,7 +131,9 @@ def _checked_sets(sets: np.ndarray, text: ParallelText) -> Sets:
         [np.searchsorted(e, c, "right") for e, c in zip(lengths.cumsum(1), sets.T, strict=True)], 1
     )
     apart = (sets >= 0) & (sentence != sentence.max(1, keepdims=True))
-    repeated = any(np.bincount(c[c >= 0]).max(initial=0) > 1 for c in sets.clip(max=lengths.sum(1)).T)
+    repeated = any(
+        np.bincount(c[c >= 0]).max(initial=0) > 1 for c in sets.clip(max=lengths.sum(1)).T
+    )
     if (sets >= lengths.sum(1)).any() or apart.any() or repeated:
         raise InputError("aligned sets must each lie within one sentence, and share no token")
     return sets

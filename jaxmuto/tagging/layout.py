@@ -74,8 +74,9 @@ class TagData(NamedTuple):
 
 
 def coarse(size: int) -> int:
-    """`size` rounded up so that similar corpora share a compilation. Large sizes gain 12% at most."""
-    step = 1 << max(size.bit_length() - (2 if size < 1 << 17 else 4), 0)
+    """`size` rounded up so that similar corpora share a compilation: by 12% at most, if large."""
+    kept_bits = 0 if size < 1 << 15 else 2 if size < 1 << 17 else 4
+    step = 1 << (size - 1).bit_length() - kept_bits
     return -(-size // step) * step
 
 

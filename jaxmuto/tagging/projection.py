@@ -12,11 +12,8 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 _AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
-_OWN_VOTES = 0.05  # For each token, shared as the language's unambiguous tokens are.
-_A=0.
-_B=3.
-_G=1.
 _SHARPNESS = 4  # Most words have one dominant tag.
+_OWN_SHARE = 0.15  # The pseudo-counts a token that lean towards the language's common tags.
 
 
 def projected_counts(
@@ -25,8 +22,11 @@ def projected_counts(
     known: Bool[np.ndarray, "languages types"],
     sets: Int[np.ndarray, "sets languages"],
 ) -> Float[np.ndarray, "languages types states"]:
-    """For each ambiguous word of a lexicon, or any word of a language without one, up to as many
-    pseudo-counts as it has tokens."""
+    """Pseudo-counts for each ambiguous word of a lexicon, and each word of a language without one.
+
+    Votes give a word at most one for each of its tokens. A few more lean towards the tags that the
+    language's other words have most often, which is all there is to go by without aligned sets.
+    """
     entries, entry_language, in_set = _entries_in_sets(words, allowed & known[..., None], sets)
     lacks = ~allowed[:, 1:].any(1)
     result = np.zeros(allowed.shape, np.float32)
@@ -48,12 +48,13 @@ def projected_counts(
         votes = by_word @ (shared * weights[:, None])
 
         frequencies = np.bincount(tokens, minlength=len(choices))
-        x = allowed[language] * (known[language] / np.maximum(choices, 1) ** _B)[:, None]
-        xf = x * frequencies[:, None]
-        usual = allowed[language] * ((xf.sum(0) - xf + 1) / (x.sum(0) - x + 1) ** _A) ** _G
         strength = np.minimum(votes.sum(1), frequencies)
         result[language] = strength[:, None] * _shares(_shares(votes) ** _SHARPNESS)
-        result[language] += _OWN_VOTES * (frequencies * in_doubt * has_lexicon)[:, None] * _shares(usual)
+
+        listed = frequencies * known[language]
+        sure = allowed[language] * (listed / np.maximum(choices, 1) ** _AMBIGUITY_POWER)[:, None]
+        common = allowed[language] * (1 + sure.sum(0) - sure) ** 2
+        result[language] += _OWN_SHARE * (listed * in_doubt)[:, None] * _shares(common)
     return result
 
 

@@ -92,7 +92,9 @@ class GoldCorpus:
             tagger = tagger if len(groups) == 1 else None
 
         gold = {name: self.tags[name][split:] for name in found}
-        each = {name: [score_tags(gold[name], one).accuracy for one in found[name]] for name in found}
+        each = {
+            name: [score_tags(gold[name], one).accuracy for one in found[name]] for name in found
+        }
         scores = {name: score_tags(gold[name], vote(found[name])) for name in found}
         figures = {"accuracy": {name: float(np.mean(each[name])) for name in found}}
         if in_pairs and not protocol.reference:

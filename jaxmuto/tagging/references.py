@@ -28,7 +28,9 @@ def tag(
     rest = sentences[training:]
     vocabulary, tokens = Vocabulary.create(language, rest, lexicon, [lexicon], cased=False)
     allowed = vocabulary.allowed(vocabulary.words)[:, 1:]
-    weights = allowed[tokens - 1] * (1 + np.random.default_rng(settings.seed).random((len(tokens), allowed.shape[1])))
+    weights = allowed[tokens - 1] * (
+        1 + np.random.default_rng(settings.seed).random((len(tokens), allowed.shape[1]))
+    )
     if reference == "noun":
         noun = next((tag for tag in _NOUNS if tag in vocabulary.tags), None)
         if noun is None:

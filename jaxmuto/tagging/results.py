@@ -88,7 +88,9 @@ def fitted_hmms(
     for index, vocabulary in enumerate(text.vocabularies):
         priors = [settings.transition_prior_per_tag, settings.emission_prior_per_word]
         if not settings.value("spelling"):
-            priors = [p * float(s[:, index].mean()) for p, s in zip(priors, state.scales[:2], strict=True)]
+            priors = [
+                p * float(s[:, index].mean()) for p, s in zip(priors, state.scales[:2], strict=True)
+            ]
         own = np.searchsorted(text.states(vocabulary), tags[index])
         tagged = (text.words[index], text.lengths[index], own)
         hmms[vocabulary.language] = LanguageHMM.from_tags(vocabulary, *tagged, *priors)

@@ -15,9 +15,9 @@ _PRODUCT = {"anchor": 0.05, "copy_weight": 0.75, "projection": True}
 # The settings that each method uses beyond the common ones, and its defaults for them.
 _METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
     "product": {"sweeps": 60, "spelling": True, **_SUPERLINGUAL, **_PRODUCT},
-    "paper": {"sweeps": 200, "spelling": False, **_SUPERLINGUAL},
+    "paper": {"sweeps": 120, "spelling": False, **_SUPERLINGUAL},
     "monolingual": {"sweeps": 60, "spelling": True},
-    "merged": {"sweeps": 200, "spelling": False, "coupling_prior_per_tag": 1.0},
+    "merged": {"sweeps": 120, "spelling": False, "coupling_prior_per_tag": 1.0},
 }
 
 
@@ -34,7 +34,7 @@ class TagSettings(SamplerSettings, ReadSettings):
         default=None,
         ge=1,
         le=limits.SWEEPS,
-        description="Gibbs sweeps: 60 for `product` and `monolingual`, 200 for the others.",
+        description="Gibbs sweeps: 60 for `product` and `monolingual`, 120 for the others.",
     )
     spelling: bool | None = Field(
         default=None,
@@ -52,7 +52,10 @@ class TagSettings(SamplerSettings, ReadSettings):
         "the emission probabilities, which is exact but slower and needs more sweeps.",
     )
     transition_prior_per_tag: float = Field(
-        default=1.0, ge=1e-4, le=100, description="Dirichlet pseudo-count of each tag trigram; where it starts, if it is resampled."
+        default=1.0,
+        ge=1e-4,
+        le=100,
+        description="Dirichlet pseudo-count of each tag trigram, or its start if resampled.",
     )
     emission_prior_per_word: float = Field(
         default=0.5,
@@ -74,8 +77,8 @@ class TagSettings(SamplerSettings, ReadSettings):
         default=None,
         ge=1e-4,
         le=1e4,
-        description="Dirichlet pseudo-count of each tag under a superlingual value, or of each pair "
-        "of tags in `merged`: 1.",
+        description="Dirichlet pseudo-count of each tag under a superlingual value, or of each "
+        "pair of tags in `merged`: 1.",
     )
     anchor: float | None = Field(
         default=None,
@@ -98,7 +101,9 @@ class TagSettings(SamplerSettings, ReadSettings):
 
     @model_validator(mode="after")
     def _refuse_unused(self) -> Self:
-        for name in sorted(_METHOD_DEFAULTS["product"].keys() - _METHOD_DEFAULTS[self.method].keys()):
+        for name in sorted(
+            _METHOD_DEFAULTS["product"].keys() - _METHOD_DEFAULTS[self.method].keys()
+        ):
             if getattr(self, name) is not None:
                 users = [method for method, used in _METHOD_DEFAULTS.items() if name in used]
                 raise ValueError(

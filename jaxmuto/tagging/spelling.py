@@ -49,7 +49,9 @@ def _shape(word: str) -> str:
     return "0" if any(map(str.isdigit, word)) else word[0]
 
 
-def number_groups(words: Sequence[str]) -> tuple[list[dict[str, int]], Int[np.ndarray, "levels words"]]:
+def number_groups(
+    words: Sequence[str],
+) -> tuple[list[dict[str, int]], Int[np.ndarray, "levels words"]]:
     """A numbering of each level's groups, from 1, and the groups of `words` under it."""
     levels = groups(words)
     numberings = [{name: n for n, name in enumerate(dict.fromkeys(level), 1)} for level in levels]

@@ -66,7 +66,9 @@ def draw_corpus(
     text = TrainingText.create(
         dict.fromkeys(languages, template), dict.fromkeys(languages, meanings), cased=False
     )
-    settings = TagSettings(method="paper", superlingual_values=len(tags), transition_prior_per_tag=5)
+    settings = TagSettings(
+        method="paper", superlingual_values=len(tags), transition_prior_per_tag=5
+    )
     data = single_shard(tag_data(text, sets, settings))
     zipf = np.zeros(data.emission_prior.shape[1])
     zipf[1 : 1 + sizes.sum()] = np.concatenate([1 / np.arange(1, 1 + size) for size in sizes])
@@ -114,7 +116,10 @@ def _spell(random: np.random.Generator) -> np.ndarray:
     forms: dict[str, list[str]] = {}
     for tag, size in _WORDS.items():
         endings = [syllable(), syllable(), "", ""] if size > 10 else [""]
-        stems = [syllable() + (syllable() if size > 10 else random.choice(list("lnrs"))) for _ in range(size)]
+        stems = [
+            syllable() + (syllable() if size > 10 else random.choice(list("lnrs")))
+            for _ in range(size)
+        ]
         forms[tag] = [stem + random.choice(endings) for stem in stems]
     forms["PUNCT"] = ["."]
     for rank in np.flatnonzero(random.random(_WORDS["VERB"]) < _HOMOGRAPHS):

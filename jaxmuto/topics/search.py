@@ -31,6 +31,8 @@ QUERY_FEATURES = 256
 """A query keeps its heaviest features in each view. The rest are common, and costly to look up."""
 
 _BLOCK_CELLS, _BLOCK_QUERIES = 2**22, 512
+_SHARD_DOCUMENTS = 2048
+"""The collection is indexed in shards, so that no step copies the whole of it."""
 
 Features = Callable[[str], Weights]
 
@@ -59,10 +61,11 @@ class _View:
     def __init__(self, uses: sparse.csr_array, terms: Sequence[str], features: Features) -> None:
         found = [features(term) for term in terms]
         self.index = {key: i for i, key in enumerate(sorted({k for own in found for k in own}))}
-        vectors = uses @ self.table(found)
-        holders = np.bincount(vectors.indices, np.minimum(vectors.data, 1), len(self.index))
+        table, starts = self.table(found), range(0, max(uses.shape[0], 1), _SHARD_DOCUMENTS)
+        shards = [uses[start : start + _SHARD_DOCUMENTS] @ table for start in starts]
+        holders = sum(np.bincount(x.indices, np.minimum(x.data, 1), table.shape[1]) for x in shards)
         self.idf = np.log((uses.shape[0] + 1) / (holders + 0.5)).astype(np.float32)
-        self.postings = self._unit(vectors).T.tocsr()
+        self.postings = [self._unit(shards.pop(0)).T.tocsr() for _ in starts]
 
     def table(self, found: Sequence[Weights]) -> sparse.csr_array:
         """Terms x the features that the collection has."""
@@ -84,7 +87,7 @@ class _View:
         order = np.lexsort((queries.indices, -queries.data, row))
         queries.data[order[np.arange(len(row)) - queries.indptr[row] >= QUERY_FEATURES]] = 0
         queries.eliminate_zeros()
-        return (queries @ self.postings).toarray()
+        return np.hstack([(queries @ shard).toarray() for shard in self.postings])
 
     def _unit(self, vectors: sparse.csr_array) -> sparse.csr_array:
         vectors.data = vectors.data**TERM_POWER * self.idf[vectors.indices]

@@ -52,6 +52,8 @@ def test_a_query_does_not_depend_on_other_queries_or_on_the_blocks(monkeypatch):
     index, queries = model.index(texts["de"], "de"), list(texts["en"].values())
     together = model.search(queries, "en", index)
     monkeypatch.setattr(search, "_BLOCK_CELLS", 7 * 40)
+    monkeypatch.setattr(search, "_SHARD_DOCUMENTS", 9)
+    index = model.index(texts["de"], "de")
     for part in (slice(3, 4), slice(None, None, -1)):
         apart = model.search(queries[part], "en", index)
         assert np.array_equal(apart.documents, together.documents[part])

@@ -14,7 +14,7 @@ from jaxmuto.sampling.devices import check_memory, platform
 from jaxmuto.sampling.driver import run_chains
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.topics import packing
-from jaxmuto.topics.kernels import THINNING, Collapsed, TopicData, TopicState, Uncollapsed
+from jaxmuto.topics.kernels import Collapsed, TopicData, TopicState, Uncollapsed
 from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.settings import Schedule
 from jaxmuto.topics.token_draw import padded
@@ -150,7 +150,7 @@ class EStep:
             sweeps,
             self.mesh,
             state=None if start is None else self._state_from(*start, data, keys),
-            trace_every=THINNING * max(2, sweeps // 200),
+            trace_every=max(2, sweeps // 50),
             monitor=monitor,
             stage=stage,
         )

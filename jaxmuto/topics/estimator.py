@@ -169,7 +169,10 @@ class MuTo:
         """Infers shares from counts of pairs."""
         if self._inference is None:
             self._inference = ShareInference(
-                self.topics, self.fitted.alpha, device_mesh(self._device)
+                self.topics,
+                self.fitted.alpha,
+                self.settings.inference_steps,
+                device_mesh(self._device),
             )
         return self._inference
 

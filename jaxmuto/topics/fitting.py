@@ -114,7 +114,7 @@ def fit(
     pairing, scores, estimates, candidates = em.run()
     estimates = _likeliest_first(estimates)
     topics, alpha = estimates.topics(), float(estimates.alpha[0])
-    infer = ShareInference(topics[0], alpha, mesh)
+    infer = ShareInference(topics[0], alpha, settings.inference_steps, mesh)
     best = estimates._replace(
         **{name: getattr(estimates, name)[:1] for name in estimates._fields[:4]}
     )

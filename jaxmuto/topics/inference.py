@@ -1,10 +1,10 @@
 """Topic shares of documents under fixed topics.
 
-The shares are the fixed point of
+Starting from equal shares, each step sets
 
     theta_k ~ alpha + sum over pairs w of count_w * theta_k beta_kw / (theta . beta_w),
 
-approached from equal shares: the posterior mean, with each token's topic replaced by its
+whose fixed point approximates the posterior mean: each token's topic is replaced by its
 expectation. It is deterministic, and a document's shares depend on no other document.
 """
 
@@ -24,7 +24,6 @@ from scipy import sparse
 from jaxmuto.sampling.devices import platform
 from jaxmuto.sampling.driver import jit_for
 
-ITERATIONS = 10
 _WIDTH = 16
 """A document's distinct pairs are cut into segments of this many, so any length fits one shape."""
 _CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384
@@ -33,6 +32,7 @@ _CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384
 def _fold_in(
     beta: Float[Array, "pairs topics"],
     alpha: Float[Array, ""],
+    steps: Int[Array, ""],
     pair: Int[Array, "segments width"],
     count: Float[Array, "segments width"],
     owner: Int[Array, " segments"],
@@ -45,7 +45,7 @@ def _fold_in(
         pull = jnp.zeros_like(theta).at[owner].add(product("sw,swk->sk", ratio, likelihood))
         return alpha + theta * pull
 
-    theta = lax.fori_loop(0, ITERATIONS, update, jnp.ones((len(owner), beta.shape[1]), beta.dtype))
+    theta = lax.fori_loop(0, steps, update, jnp.ones((len(owner), beta.shape[1]), beta.dtype))
     return theta / theta.sum(axis=1, keepdims=True)
 
 
@@ -57,8 +57,11 @@ def _compiled(mesh: Mesh) -> Any:
 class ShareInference:
     """Fixed topics on the devices. Every call runs the same compiled program."""
 
-    def __init__(self, beta: Float[np.ndarray, "topics pairs"], alpha: float, mesh: Mesh) -> None:
+    def __init__(
+        self, beta: Float[np.ndarray, "topics pairs"], alpha: float, steps: int, mesh: Mesh
+    ) -> None:
         self.topics, self.alpha, self.mesh = len(beta), np.float32(alpha), mesh
+        self.steps = np.int32(steps)
         table = np.ascontiguousarray(beta.T, np.float32)
         self.tables = [jax.device_put(table, device) for device in mesh.local_devices]
         usual = _CPU_SEGMENTS if platform(mesh) == "cpu" else _ACCELERATOR_SEGMENTS
@@ -83,7 +86,7 @@ class ShareInference:
                 np.arange(last - first), needs[first:last]
             )
             table = self.tables[number % len(self.tables)]
-            found = _compiled(self.mesh)(table, self.alpha, pair, count, owner)
+            found = _compiled(self.mesh)(table, self.alpha, self.steps, pair, count, owner)
             shares[first:last] = np.asarray(found)[: last - first]
 
         blocks = list(self._blocks(starts))

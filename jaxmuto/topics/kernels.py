@@ -31,7 +31,8 @@ from jaxmuto.topics.token_draw import draw_topics, padded, widen
 THINNING = 5
 """Sweeps between the counts that are averaged, and between updates of learned priors."""
 
-_WARM_SMOOTHING, _WARM_POWER = 0.2, 1.1
+# The warm start's priors, as multiples of the mean count in a cell, and its power of the topics.
+_WARM_ALPHA, _FIRST_SMOOTHING, _LAST_SMOOTHING, _WARM_POWER = 0.05, 0.7, 0.02, 1.2
 
 
 class TopicData(NamedTuple):
@@ -102,15 +103,11 @@ class TopicKernel:
     def step(self, key: Key, state: TopicState, data: TopicData, sweep: Array) -> TopicState:
         """One sweep."""
         topic_key, token_key, prior_key = jax.random.split(key, 3)
-        if not self.learn_priors:
-            state = state._replace(smoothing=data.smoothing)
-        warm = sweep < data.warm_sweeps
-        # Flatter priors keep every move open, and a power above 1 makes the topics part sooner.
-        smoothing = jnp.where(warm, jnp.maximum(state.smoothing, _WARM_SMOOTHING), state.smoothing)
+        alpha, smoothing, power = self._tempered(state, data, sweep)
         log_weights = self.draw_log_topics(topic_key, state.pair_counts, smoothing, data.pairs)
-        beta = jax.nn.softmax(jnp.where(warm, _WARM_POWER, 1) * log_weights, axis=0)
+        beta = widen(jax.nn.softmax(power * log_weights, axis=0)).ravel()
         assignments, document_counts, pair_counts = self.move_tokens(
-            token_key, state, data, widen(beta).ravel()
+            token_key, state, data.tokens, alpha, beta
         )
         state = state._replace(
             assignments=assignments, document_counts=document_counts, pair_counts=pair_counts
@@ -118,9 +115,9 @@ class TopicKernel:
         return self._take_stock(prior_key, state, data, sweep)
 
     def move_tokens(
-        self, key: Key, state: TopicState, data: TopicData, beta: Float[Array, " pair_cells"]
+        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
     ) -> tuple[Array, Array, Array]:
-        """New assignments given the topics, with their document and pair counts."""
+        """New assignments, with their document and pair counts, given flat, widened tables."""
         raise NotImplementedError
 
     def summary(self, state: TopicState, data: TopicData) -> dict[str, Array]:
@@ -155,11 +152,24 @@ class TopicKernel:
     def _own_documents(self, tokens: Tokens) -> Int[Array, " documents"]:
         return tokens.first_document + jnp.arange(self.documents)
 
-    def _alpha(self, state: TopicState, data: TopicData) -> Array:
-        """One number, or a flat table like the document counts."""
-        if data.alpha.ndim:
-            return widen(data.alpha.at[self._own_documents(data.tokens)].get(mode="clip")).ravel()
-        return state.alpha if self.learn_priors else data.alpha
+    def _tempered(self, state: TopicState, data: TopicData, sweep: Array) -> tuple[Array, ...]:
+        """This sweep's alpha, lambda and power of the topics: the model's own, once it is warm.
+
+        Flat priors keep every move open while they cool, and a power above 1 parts the topics.
+        """
+        priors = state if self.learn_priors else data
+        alpha = priors.alpha
+        if alpha.ndim:
+            alpha = widen(alpha.at[self._own_documents(data.tokens)].get(mode="clip")).ravel()
+        warm = sweep < data.warm_sweeps
+        per_topic = warm * data.lengths.sum() / self.topics
+        progress = jnp.minimum(sweep / jnp.maximum(data.warm_sweeps, 1), 1)
+        cooling = _FIRST_SMOOTHING * (_LAST_SMOOTHING / _FIRST_SMOOTHING) ** progress
+        return (
+            jnp.maximum(alpha, _WARM_ALPHA * per_topic / len(data.lengths)),
+            jnp.maximum(priors.smoothing, cooling * per_topic / data.pairs),
+            jnp.where(warm, _WARM_POWER, 1),
+        )
 
     def _sweep(
         self,
@@ -214,9 +224,8 @@ class Collapsed(TopicKernel):
     """Topics drawn and document shares collapsed: a row of distinct documents at a time."""
 
     def move_tokens(
-        self, key: Key, state: TopicState, data: TopicData, beta: Float[Array, " pair_cells"]
+        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
     ) -> tuple[Array, Array, Array]:
-        tokens, alpha = data.tokens, self._alpha(state, data)
         lanes = tokens.word.shape[-1]
         in_then_out = jnp.repeat(jnp.array([1, -1]), lanes)
 
@@ -244,10 +253,10 @@ class Uncollapsed(TopicKernel):
     """Topics and document shares drawn: every token moves at once."""
 
     def move_tokens(
-        self, key: Key, state: TopicState, data: TopicData, beta: Float[Array, " pair_cells"]
+        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
     ) -> tuple[Array, Array, Array]:
-        tokens, (share_key, token_key) = data.tokens, jax.random.split(key)
-        shape = self._table(state.document_counts + self._alpha(state, data))
+        share_key, token_key = jax.random.split(key)
+        shape = self._table(state.document_counts + alpha)
         counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
         theta = widen(draws.dirichlet(share_key, shape, counter=counter)).ravel()
 

@@ -10,6 +10,8 @@ from scipy import sparse
 
 _FULL_WEIGHT_RARITY = 1.5
 """A pair keeps all its tokens from this multiple of the mean inverse document frequency up."""
+_SHORT_AND_LONG = (20, 100)
+"""Matched tokens in a mean document, between which the weights fade in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Pairing:
 
         A word that is commoner than its partner keeps only the partner's rate, since the surplus
         would pull topics apart by language. A pair found in many documents is thinned in proportion
-        to its inverse document frequency.
+        to its inverse document frequency. Short documents cannot spare tokens, and keep them.
         """
         present = words >= 0
         uses = (
@@ -56,9 +58,10 @@ class Pairing:
         rates = np.where(present, uses / totals, np.inf)
         rarity = np.log((documents + 1) / holders)
         typical = _FULL_WEIGHT_RARITY * np.average(rarity, weights=uses.sum(axis=1))
-        weights = (
-            rates.min(axis=1, keepdims=True) / rates * np.minimum(rarity / typical, 1)[:, None]
-        )
+        balance = rates.min(axis=1, keepdims=True) / rates
+        length = uses.sum() / sum(x.shape[0] for x in counts)
+        strength = np.interp(length, _SHORT_AND_LONG, (0, 1))
+        weights = present * (balance * np.minimum(rarity / typical, 1)[:, None]) ** strength
         return cls(words, weights.astype(np.float32), tuple(x.shape[1] for x in counts))
 
     @property

@@ -22,7 +22,13 @@ _UNUSED: dict[str, tuple[str, ...]] = {
     "union": _MATCHING_SETTINGS,
     "intersection": _MATCHING_SETTINGS,
 }
-_PUBLISHED = {"chains": 1, "sweeps": 250, "alpha_per_topic": 0.1, "weigh_terms": False}
+_PUBLISHED = {
+    "chains": 1,
+    "sweeps": 250,
+    "lambda_per_pair": 0.01,
+    "weigh_terms": False,
+    "inference_steps": 20,
+}
 
 
 class TopicSettings(TextSettings, SamplerSettings):
@@ -59,7 +65,7 @@ class TopicSettings(TextSettings, SamplerSettings):
     )
     rounds: int = Field(default=3, ge=1, le=100, description="Number of M-steps.")
     sweeps: int = Field(
-        default=100,
+        default=150,
         ge=1,
         le=limits.SWEEPS,
         description="Sweeps of one E-step; 250 for the methods other than `profile`.",
@@ -72,17 +78,17 @@ class TopicSettings(TextSettings, SamplerSettings):
         "other than `profile`.",
     )
     alpha_per_topic: float = Field(
-        default=0.3,
+        default=0.1,
         ge=1e-12,
         le=1e6,
-        description="Dirichlet prior of a document's shares, for each topic (not the total); 0.1 "
-        "for the methods other than `profile`.",
+        description="Dirichlet prior of a document's shares, for each topic (not the total).",
     )
     lambda_per_pair: float = Field(
-        default=0.01,
+        default=0.1,
         ge=1e-12,
         le=1e6,
-        description="Dirichlet prior of a topic, for each pair (not the total).",
+        description="Dirichlet prior of a topic, for each pair (not the total); 0.01 for the "
+        "methods other than `profile`.",
     )
     learn_priors: bool = Field(
         default=False, description="Sample both Dirichlet priors, starting from the values given."
@@ -90,7 +96,16 @@ class TopicSettings(TextSettings, SamplerSettings):
     weigh_terms: bool = Field(
         default=True,
         description="Weigh each word so that a pair is equally common in every language and "
-        "widespread words count less; off for the methods other than `profile`.",
+        "widespread words count less, as far as the documents are long enough to spare tokens; "
+        "off for the methods other than `profile`.",
+    )
+    inference_steps: int = Field(
+        default=4,
+        ge=1,
+        le=10_000,
+        description="Steps from equal shares towards a document's posterior. Few steps give "
+        "broader shares, which compare better across languages; 20 for the methods other than "
+        "`profile`.",
     )
     schedule: Schedule = Field(
         default="auto",

@@ -81,7 +81,7 @@ def _open_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Any]]
     with path.open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                header = json.loads(archive[_HEADER])
+                header = json.loads(bytes(archive[_HEADER]))
                 if header["format_version"] > FORMAT_VERSION:
                     raise InputError(
                         f"{path} has format version {header['format_version']}, newer than this "

@@ -8,6 +8,7 @@ from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import leaf_types
 from jaxmuto.settings import Settings
 
@@ -52,8 +53,8 @@ def labelled(argument: str) -> tuple[str, str]:
 def path(argument: str) -> Path:
     """A path as typed. After `LANG=`, not every shell expands `~`."""
     if not argument:
-        raise UsageError("a path is empty")
-    return Path(argument).expanduser()
+        raise argparse.ArgumentTypeError("the path is empty")
+    return typed_path(argument)
 
 
 def by_language(arguments: Iterable[str]) -> dict[str, Path]:

@@ -32,7 +32,7 @@ def demo(parser: Parser) -> Action:
     parser.add_out("DIR", "Keep the runs and their reports here.", required=False)
 
     def action(arguments: Namespace) -> None:
-        from jaxmuto.runs.demo import DOCUMENTS, SENTENCES, run_demo
+        from jaxmuto.runs.demo import DOCUMENTS, PLANTED_PAIRS, SENTENCES, run_demo
         from jaxmuto.topics.estimator import MuTo
 
         with tempfile.TemporaryDirectory(prefix="jaxmuto-demo-") as scratch:
@@ -44,7 +44,7 @@ def demo(parser: Parser) -> Action:
         show_topics(model, range(len(model.topics)), 4)
         say()
         found = scores["topics"]["planted_pairs_found"]
-        say(f"With no dictionary, it recovered {found:.0f}% of the planted matching.")
+        say(f"With no dictionary, it recovered {found:.0f}% of the {PLANTED_PAIRS} planted pairs.")
         say()
         say(f"The tagger, on {SENTENCES} synthetic sentences in invented languages (accuracy, %):")
         say()
@@ -101,7 +101,7 @@ def run(parser: Parser) -> Action:
             return
         check_writable(arguments.out)
         join(arguments)
-        statuses = [own.status for own in run_cells(cells, arguments.out, options)]
+        statuses: list[str] = [own.status for own in run_cells(cells, arguments.out, options)]
         done, skipped, failed = map(statuses.count, ("done", "skipped", "failed"))
         if failed:
             raise InputError(f"{failed} of {len(cells)} runs failed; the same command retries them")

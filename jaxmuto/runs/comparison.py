@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.runs.folder import CONFIG_FILE, METRICS_FILE, RECORD_FILE, UNFINISHED, read_json
+from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import SCORE, declarations
 from jaxmuto.runs.records import load
 from jaxmuto.storage import MODEL_FILE
@@ -121,7 +122,7 @@ def compare(
     `metrics` are names or patterns such as `accuracy_by_language.*`, by default the main scores.
     `agreement` loads the models, to tell how alike those of different seeds are.
     """
-    found = {folder: _find(Path(folder).expanduser()) for folder in folders}
+    found = {folder: _find(typed_path(folder)) for folder in folders}
     runs = {run.folder.resolve(): run for own in found.values() for run in own}
     if not runs:
         raise InputError(f"there is no finished run in {', '.join(map(str, folders))}")
@@ -134,7 +135,7 @@ def compare(
     experiments = _grouped(
         runs.values(), lambda run: (run.settings["model"], run.labels["experiment"])
     )
-    sections = defaultdict(list)
+    sections: defaultdict[tuple[str, str | None], list[Run]] = defaultdict(list)
     for own in experiments:
         model, name = own[0].settings["model"], own[0].labels["experiment"]
         has_grid = name and len(_grouped(own, lambda run: run.labels)) > 1

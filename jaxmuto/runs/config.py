@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, get_origin
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.runs.datasets import DATA_VARIABLE, data_folder
+from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import SCORE, Declarations, Job, declarations, leaf_types
 
 Config = str | Path | Mapping[str, Any]
@@ -46,7 +48,7 @@ def read_config(
     """
     if isinstance(config, Mapping):
         return _cells(config, Path(), overrides or {}, only)
-    path = Path(config).expanduser()
+    path = typed_path(config)
     try:
         tables = tomllib.loads(path.read_text("utf-8-sig"))
         return _cells(tables, path.parent, overrides or {}, only)
@@ -81,7 +83,8 @@ def _cells(
         raise InputError(f"no experiment is named {wanted!r}; {suggest(wanted, map(str, names))}")
 
     cells: list[Cell] = []
-    unused, valid = set(overrides), set()
+    unused = set(overrides)
+    valid: set[str] = set()
     for name, entry in zip(names, entries, strict=True):
         if only and name not in only:
             continue
@@ -97,6 +100,8 @@ def _cells(
         except InputError as error:
             raise InputError(f"experiment {name!r}: {error}" if name else str(error)) from None
     for key in sorted(unused):
+        if valid & {key, f"{SCORE}.{key}"}:
+            raise InputError(f"cannot override {key!r}: no experiment has a [{SCORE}] table")
         raise InputError(f"cannot override unknown setting {key!r}; {suggest(key, valid)}")
     return cells
 
@@ -123,6 +128,7 @@ class _Experiment:
         self.fields = _fields(declarations(model))
         self.fixed: Keys = {}
         self.axes: dict[str, Axis] = {}
+        self.with_cases: set[str] = set()
         self.forced: Keys = {}
 
     def add(self, table: Mapping[str, Any]) -> None:
@@ -143,7 +149,7 @@ class _Experiment:
         """Set a key over all the rest. False if this experiment has no such key."""
         key = self._key(name.removeprefix(f"{_GRID}."))
         table = key.partition(".")[0]
-        if key in self.axes and key not in self.fields:
+        if key in self.axes and key in self.with_cases:
             cases = dict(self.axes[key])
             wanted = list(map(str, value if isinstance(value, list) else [value]))
             for case in set(wanted) - cases.keys():
@@ -196,12 +202,14 @@ class _Experiment:
     def _axis(self, key: str, steps: Any) -> Axis:
         if isinstance(steps, Mapping) and steps:
             if all(isinstance(case, Mapping) for case in steps.values()):
+                self.with_cases.add(key)
                 return [(label, _flat(case)) for label, case in steps.items()]
         elif isinstance(steps, list | tuple | range) and steps:
             if key not in self.fields:
                 raise InputError(
                     f"unknown setting {key!r} in the grid; {suggest(key, self.fields)}"
                 )
+            self.with_cases.discard(key)
             return [(value, {key: value}) for value in steps]
         raise InputError(f"{_GRID}.{key} must be a list of values, or a table of named tables")
 
@@ -212,7 +220,7 @@ class _Experiment:
             raise InputError(f"{path} needs the variable {missing.args[0]}; set it") from None
         except ValueError:
             raise InputError(f"{path}: write $$ for a $ that is part of the name") from None
-        return self.base / Path(expanded).expanduser()
+        return self.base / typed_path(expanded)
 
     def _from_here(self, key: str, value: Any) -> Any:
         """An override's paths start at the working folder, not at the config."""
@@ -222,14 +230,14 @@ class _Experiment:
             return [self._from_here(key, item) for item in value]
         if Path not in leaf_types(self.fields[key].annotation):
             return value
-        return str(Path(str(value)).expanduser().absolute()).replace("$", "$$")
+        return str(typed_path(str(value)).absolute()).replace("$", "$$")
 
 
 def _environment() -> dict[str, str]:
     """The variables, with the data folder made absolute so that it does not start at the config."""
     variables = {name: value for name, value in os.environ.items() if value}
-    if "JAXMUTO_DATA" in variables:
-        variables["JAXMUTO_DATA"] = str(Path(variables["JAXMUTO_DATA"]).expanduser().absolute())
+    if folder := data_folder():
+        variables[DATA_VARIABLE] = str(folder.absolute())
     return variables
 
 

@@ -12,8 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxmuto.errors import InputError
+from jaxmuto.runs.guards import typed_path
 
 logger = logging.getLogger(__name__)
+
+DATA_VARIABLE = "JAXMUTO_DATA"
 
 
 class File(NamedTuple):
@@ -196,8 +199,8 @@ DATASETS = {
 
 def data_folder() -> Path | None:
     """The folder that `JAXMUTO_DATA` names."""
-    name = os.environ.get("JAXMUTO_DATA")
-    return Path(name).expanduser() if name else None
+    name = os.environ.get(DATA_VARIABLE)
+    return typed_path(name) if name else None
 
 
 def missing(dataset: Dataset, root: Path) -> list[str]:

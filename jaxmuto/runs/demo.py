@@ -8,7 +8,7 @@ from jaxmuto.runs.folder import METRICS_FILE, read_json
 from jaxmuto.runs.grid import run_cells
 from jaxmuto.runs.settings import RunOptions
 
-DOCUMENTS, SENTENCES = 300, 400
+DOCUMENTS, PLANTED_PAIRS, SENTENCES = 300, 96, 400
 CONFIG = {
     "experiments": [
         {
@@ -17,6 +17,8 @@ CONFIG = {
             "synthetic": DOCUMENTS,
             "tokenized": True,
             "topics": 8,
+            "pairs": PLANTED_PAIRS,
+            "chains": 2,
         },
         {"name": "tags", "model": "tags", "synthetic": SENTENCES, "score": {}},
         {

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from jaxmuto.errors import InputError, describe
 from jaxmuto.runs.config import Cell, Config, read_config
-from jaxmuto.runs.guards import check_inputs
+from jaxmuto.runs.guards import check_inputs, typed_path
 from jaxmuto.runs.settings import RunOptions
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ def run(
     """
     cells = read_config(config, overrides, [only] if isinstance(only, str) else only)
     check_cells(cells)
-    return run_cells(cells, Path(out).expanduser(), RunOptions(**options))
+    return run_cells(cells, typed_path(out), RunOptions(**options))
 
 
 def check_cells(cells: Sequence[Cell]) -> None:

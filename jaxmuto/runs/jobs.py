@@ -7,9 +7,10 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self, get_args
+from typing import Any, NamedTuple, Self, get_args, get_origin
 
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.settings import Inputs, TagInputs
 from jaxmuto.settings import Settings
 from jaxmuto.tagging import settings as tagging
@@ -57,7 +58,7 @@ class Job:
 
     @classmethod
     def create(
-        cls, model: Any, values: Mapping[str, Any], locate: Callable[[Path], Path] = Path.expanduser
+        cls, model: Any, values: Mapping[str, Any], locate: Callable[[Path], Path] = typed_path
     ) -> Self:
         """Validate a config's keys. `locate` turns a path as typed into one that can be opened."""
         declared, values = declarations(model), dict(values)
@@ -70,15 +71,17 @@ class Job:
             valid = [*declared.names(), SCORE, "grid", "experiments", "model", "name"]
             raise InputError(f"unknown setting {name!r}; {suggest(name, valid)}")
 
-        def located(settings: Settings) -> Settings:
+        def built(kind: type[Settings], given: Mapping[str, Any]) -> Settings:
+            _check_shapes(kind, given)
+            settings = kind(**given)
             return settings.model_copy(update=map_paths(dict(settings), locate))
 
         files = {name: values.pop(name) for name in declared.inputs.model_fields if name in values}
         job = cls(
             model,
-            located(declared.inputs(**files)),
-            located(declared.settings(**values)),
-            None if score is None else located(declared.score(**score)),
+            built(declared.inputs, files),
+            built(declared.settings, values),
+            None if score is None else built(declared.score, score),
         )
         job._check()
         return job
@@ -113,6 +116,16 @@ class Job:
         found: list[Path] = []
         map_paths(self.config(), found.append)
         return list(dict.fromkeys(found))
+
+
+def _check_shapes(kind: type[Settings], given: Mapping[str, Any]) -> None:
+    """Refuse the slips that TOML invites: a list for a grid, and `true`, which would count as 1."""
+    for name, field in kind.model_fields.items():
+        value, annotation = given.get(name), field.annotation
+        if isinstance(value, list) and get_origin(annotation) not in (tuple, dict):
+            raise InputError(f"{name} takes one value; to try several, put the list under [grid]")
+        if isinstance(value, bool) and bool not in leaf_types(annotation):
+            raise InputError(f"{name} = {value!r}: this setting is not a switch")
 
 
 def leaf_types(annotation: Any) -> set[Any]:

@@ -15,6 +15,7 @@ import tomli_w
 from jaxmuto import __version__
 from jaxmuto.runs import tables
 from jaxmuto.runs.folder import CONFIG_FILE, METRICS_FILE, RECORD_FILE, REPORT_FILE, RunFolder
+from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import MODELS, Job, map_paths
 from jaxmuto.storage import MODEL_FILE, bundle_kind
 from jaxmuto.text.files import write_lines
@@ -39,7 +40,7 @@ class Result(NamedTuple):
 
 def load(folder: str | Path) -> MuTo | Tagger:
     """Open the model of a run folder, whichever kind it is."""
-    folder = Path(folder).expanduser()
+    folder = typed_path(folder)
     if bundle_kind(folder / MODEL_FILE) == "tagger":
         from jaxmuto.tagging.estimator import Tagger
 
@@ -53,7 +54,7 @@ def save_run(model: MuTo | Tagger, folder: str | Path, *, overwrite: bool = Fals
     """Write a whole run folder for a fitted model: the model, its tables, figures and report."""
     kind = next(name for name, own in MODELS.items() if isinstance(model.settings, own.settings))
     job = Job(kind, MODELS[kind].inputs(), model.settings)
-    run = RunFolder(Path(folder).expanduser())
+    run = RunFolder(typed_path(folder))
     run.check(job.paths(), overwrite)
     with run.working(""), run.publishing() as new:
         write_run(new, job, Result(model), {"fingerprint": None})

@@ -55,7 +55,8 @@ def _devices(device: Device) -> list[Any]:
         ) from None
     if found[0].platform == "cpu" and ours_to_choose and len(found) < core_count():
         # The caller's JAX started with one CPU device, which would leave the other cores idle.
-        return xla_client.make_cpu_client(num_devices=core_count()).devices()
+        client: Any = xla_client.make_cpu_client(num_devices=core_count())
+        return client.devices()
     return found
 
 

@@ -1,0 +1,136 @@
+import csv
+import json
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import jaxmuto as package
+from jaxmuto.cli.terminal import plain, show_table
+
+
+def table(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file, delimiter="\t"))
+
+
+def test_a_topic_run_holds_the_documented_files(here):
+    run = here / "topics-run"
+    assert {path.name for path in run.iterdir()} == {
+        *("model.npz", "config.toml", "versions.json", "metrics.json", "run.json"),
+        *("matching.tsv", "documents.tsv", "topics.tsv", "report.html"),
+    }
+    header, *pairs = table(run / "matching.tsv")
+    scores = [float(row[2]) for row in pairs]
+    assert header == ["en", "de", "score"] and scores == sorted(scores, reverse=True)
+    header, *rows = table(run / "documents.tsv")
+    assert header == ["language", "id", *(f"topic_{n}" for n in range(8))]
+    assert [row[:2] for row in rows] == [
+        [x, f"{x}-{n}"] for x in ("en", "de") for n in range(1, 101)
+    ]
+    np.testing.assert_allclose(np.array(rows)[:, 2:].astype(float).sum(axis=1), 1, atol=1e-5)
+    model = package.load(run)
+    assert table(run / "topics.tsv")[1][:4] == ["0", "1", *model.top_pairs(0)[0][0]]
+    assert json.loads((run / "metrics.json").read_text())["chains"]["verdict"]
+    assert json.loads((run / "versions.json").read_text())["jaxmuto"] == package.__version__
+
+
+@pytest.mark.parametrize("run", ["topics-run", "tags-run"])
+def test_the_resolved_config_is_the_same_job(run, here, workspace, jaxmuto):
+    assert tomllib.loads((here / run / "config.toml").read_text())["encoding"] == "utf-8"
+    assert "0 done, 1 skipped" in jaxmuto(f"run {run}/config.toml --out {run}").out
+
+
+def test_infer_gives_the_training_documents_their_shares(here, jaxmuto):
+    assert jaxmuto("topics infer --out new.tsv topics-run en=en.jsonl de=de.jsonl").status == 0
+    assert table("new.tsv") == table("topics-run/documents.tsv")
+
+
+def test_search_ranks_from_one(here, jaxmuto):
+    line = "topics search topics-run de=new.de.txt --top 3 de=de.jsonl --out hits.tsv"
+    assert jaxmuto(line).status == 0
+    header, *rows = table("hits.tsv")
+    assert header == ["query", "rank", "id", "score"] and len(rows) == 15
+    assert [row[:3] for row in rows[::3]] == [[str(n), "1", f"de-{n}"] for n in range(1, 6)]
+    typed = jaxmuto("topics search topics-run de=de.jsonl --query 'en=planet astronaut' --top 2")
+    assert typed.out.count("planet astronaut") == 2
+
+
+def test_show_and_translate(here, jaxmuto):
+    model = package.load("topics-run")
+    assert ":".join(model.top_pairs(7)[0][0]) in jaxmuto("topics show topics-run").out
+    assert model.top_documents(2, "de")[0][0] in jaxmuto("topics show topics-run 2").out
+    assert jaxmuto("topics translate topics-run de=Planet --out words.tsv").status == 0
+    assert table("words.tsv")[1][:4] == ["Planet", "en", "1", "planet"]
+    assert jaxmuto("topics show topics-run 8").refused("no topic 8")
+    assert jaxmuto("topics translate topics-run en=qqq").refused("'qqq'")
+
+
+def test_topics_evaluate(here, jaxmuto):
+    line = "topics evaluate topics-run en=en.jsonl de=de.jsonl --gold dictionary.tsv --out f.json"
+    assert "coherence" in jaxmuto(line).out
+    gold, matching = table("dictionary.tsv"), table("topics-run/matching.tsv")[1:]
+    right = 100 * np.mean([row[:2] in gold for row in matching])
+    assert json.loads(Path("f.json").read_text())["translation_accuracy"] == pytest.approx(right)
+
+
+def test_apply_changes_column_four_alone_and_evaluate_scores_it(here, jaxmuto):
+    assert jaxmuto("tags apply tags-run de=de.conllu --out new.conllu").status == 0
+    gold, new = table("de.conllu"), table("new.conllu")[: len(table("de.conllu"))]
+    assert [row[:3] + row[4:] for row in gold] == [row[:3] + row[4:] for row in new]
+    scored = [a[3] == b[3] for a, b in zip(gold, new, strict=True) if a[3:4] not in ([], ["PUNCT"])]
+    assert jaxmuto("tags evaluate tags-run de=de.conllu --out f.json").status == 0
+    assert json.loads(Path("f.json").read_text())["accuracy"] == pytest.approx(
+        100 * np.mean(scored)
+    )
+    assert np.mean(scored) > 0.8
+
+
+def test_lexicon(here, jaxmuto):
+    assert jaxmuto("tags lexicon en=en.conllu --min-count 6 --out new.tsv").status == 0
+    assert table("new.tsv") == table("en.lexicon.tsv")
+    assert jaxmuto("tags lexicon en=en.txt --out other.tsv").refused("no tags")
+
+
+def test_links_from_align_serve_a_fit(here, jaxmuto):
+    assert jaxmuto("align en=en.txt de=de.txt --tokenized --out links --words words").status == 0
+    assert len(table("links")) == len(table("words")) == 150
+    ended = jaxmuto(
+        "tags fit en=en.conllu de=de.conllu --lexicon en=en.conllu --links en,de=links --out new "
+        "--gold de=de.conllu --sweeps 10"
+    )
+    assert ended.status == 0 and "accuracy" in ended.out
+    assert json.loads(Path("new/metrics.json").read_text())["score"]["accuracy"] > 70
+
+
+def test_a_saved_model_gets_its_run_folder_and_report_back(here, jaxmuto, contents):
+    for run in ("topics-run", "tags-run"):
+        package.save_run(package.load(run), f"{run}-copy")
+        assert contents(here / f"{run}-copy") == contents(here / run)
+        assert jaxmuto(f"export {run} --to report --out {run}.html").status == 0
+        assert Path(f"{run}.html").read_bytes() == Path(run, "report.html").read_bytes()
+    with pytest.raises(package.InputError, match="finished run"):
+        package.save_run(package.load("tags-run"), "topics-run")
+
+
+def test_users_text_stays_text_in_the_terminal(capsys):
+    show_table(["[bold]word"], [["[/red] :smile: \x1b[2J\x07\u202e\n=1+1"]])
+    header, _, row = capsys.readouterr().out.splitlines()
+    assert (header, row) == ("[bold]word", r"[/red] :smile: \x1b[2J\x07\u202e\n=1+1")
+    assert plain("میخواهم\u200c हिन्दी") == "میخواهم\u200c हिन्दी"
+
+
+def test_the_demo_recovers_what_was_planted(jaxmuto, tmp_path):
+    from jaxmuto.runs.demo import PLANTED_PAIRS
+
+    ended = jaxmuto(f"demo --out {tmp_path}")
+    assert ended.status == 0 and "synthetic" in ended.out
+    topics, tags, baseline = (
+        json.loads((tmp_path / run / "metrics.json").read_text())["score"]
+        for run in ("topics", "tags", "tags-baseline")
+    )
+    found = topics["planted_pairs_found"]
+    assert found > 70 and f"{found:.0f}% of the {PLANTED_PAIRS}" in ended.out
+    assert found * PLANTED_PAIRS / 100 == pytest.approx(round(found * PLANTED_PAIRS / 100))
+    assert tags["accuracy"] > baseline["accuracy"]

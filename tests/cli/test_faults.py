@@ -1,0 +1,127 @@
+"""Bad input gets one line and a non-zero status, and harms nothing."""
+
+import errno
+from pathlib import Path
+
+import pytest
+
+from jaxmuto.cli.common import job_of
+from jaxmuto.cli.main import COMMANDS, parse
+
+FIT = "topics fit en=en.jsonl de=de.jsonl"
+TAG = "tags fit en=en.conllu de=de.conllu"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("topic fit", "did you mean"),
+        ("topics fti", "'topics fit'"),
+        (FIT, "--out"),
+        (f"{FIT} --out ''", "empty"),
+        (f"{FIT} --out new --topcs 5", "'--topics'"),
+        (f"{FIT} --out new --topics 0", "topics = '0'"),
+        (f"{FIT} --out new --topics 5000", "4096"),
+        (f"{FIT} --out new --method union --pairs 5", "does not use 'pairs'"),
+        (f"{FIT} --out new --dictionary lost.tsv", "lost.tsv"),
+        (f"{FIT} --out new --hosts 2", "together"),
+        (f"{FIT} en=new.de.txt --out new", "twice"),
+        (f"{FIT} de.txt --out new", "LANG=PATH"),
+        (f"{FIT} --out topics-run", "finished run"),
+        (f"{FIT} --out .", "other files"),
+        (f"{FIT} --out en.txt", "not a folder"),
+        (f"{FIT} --out en.txt/new --overwrite", "not a folder"),
+        (f"{FIT} --pin topics-run/matching.tsv --out topics-run --overwrite", "one of the inputs"),
+        ("topics fit en=en.jsonl --out new", "2 or more"),
+        ("topics fit en=en.jsonl de=tags-run --out tags-run/new", "input folder"),
+        ("topics fit en=en.jsonl de=tags-run/model.npz --out new/deeper", "model.npz"),
+        ("topics fit en=en.jsonl de=tags-run/model.npz --out topics-run --overwrite", "model.npz"),
+        ("topics infer topics-run de=de.jsonl --out dictionary.tsv", "--overwrite"),
+        ("topics infer topics-run de=de.jsonl --out ./de.jsonl --overwrite", "one of the inputs"),
+        ("topics infer topics-run de=de.jsonl --out topics-run/model.npz --overwrite", "inputs"),
+        ("topics infer topics-run de=de.jsonl --out tags-run", "is a folder"),
+        ("topics infer topics-run fr=de.jsonl --out new.tsv", "no language 'fr'"),
+        ("topics infer tags-run de=de.jsonl --out new.tsv", "holds a tagger"),
+        ("topics infer lost de=de.jsonl --out new.tsv", "no saved"),
+        ("topics search topics-run de=de.jsonl", "LANG=COLLECTION"),
+        ("topics search topics-run de=de.jsonl en=en.jsonl --top 0", "top"),
+        (f"{TAG} --out new", "--lexicon"),
+        (f"{TAG} --lexicon en=en.lexicon.tsv --gold de=de.txt --out new", "no tags"),
+        (f"{TAG} --lexicon en=en.lexicon.tsv --links en-de=en.txt --out new", "en,de=FILE"),
+        ("tags apply tags-run de=de.conllu --out de.conllu --overwrite", "one of the inputs"),
+        ("align en=en.txt de=de.txt --out new --words new", "same file"),
+        ("align en=en.txt de=de.txt --out new --words de.txt --overwrite", "one of the inputs"),
+        ("run lost.toml --out new", "lost.toml"),
+        ("run both.toml --out new --set sweps=3", "'sweeps'"),
+        ("run both.toml --out . --set sweeps=3", "other settings"),
+        ("compare lost", "not a folder"),
+        ("compare topics-run --metric pars", "'pairs'"),
+        ("export tags-run --to pyldavis --out new.html", "tagger"),
+        ("data dign", "'ding'"),
+    ],
+)
+def test_refusals(line, cause, here, workspace, jaxmuto, contents):
+    assert jaxmuto(line).refused(cause)
+    assert contents(here) == contents(workspace)
+    assert {path.name for path in here.iterdir()} == {path.name for path in workspace.iterdir()}
+
+
+def test_a_link_to_an_input_is_that_input(here, jaxmuto):
+    Path("alias").symlink_to("de.conllu")
+    assert jaxmuto("tags apply tags-run de=de.conllu --out alias --overwrite").refused("inputs")
+
+
+def test_an_absent_device_is_an_error(here, jaxmuto):
+    import jax
+
+    absent = "gpu" if jax.default_backend() != "gpu" else "tpu"
+    assert jaxmuto(f"{FIT} --out new --device {absent}").refused(f"no {absent.upper()}")
+    assert jaxmuto(f"run both.toml --out new --set device={absent}").refused(absent.upper())
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device"), "No space left"),
+        (MemoryError(), "out of memory"),
+        (RuntimeError("RESOURCE_EXHAUSTED: Out of memory\nwhile allocating"), "out of memory"),
+    ],
+)
+def test_a_failed_overwrite_keeps_the_earlier_run(
+    error, cause, here, workspace, jaxmuto, contents, monkeypatch
+):
+    from jaxmuto.runs.records import Result, load
+
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", lambda *_: Result(load("topics-run")))
+    monkeypatch.setattr("jaxmuto.report.page.write_report", fail)
+    assert jaxmuto(f"{FIT} --out tags-run --overwrite").refused(cause)
+    assert contents(here / "tags-run") == contents(workspace / "tags-run")
+
+
+def test_fit_prints_topics_and_replaces_a_run_when_asked(here, jaxmuto, monkeypatch):
+    from jaxmuto.runs.records import Result, load
+
+    model = load("topics-run")
+    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", lambda *_: Result(model))
+    ended = jaxmuto(f"{FIT} --out tags-run --overwrite")
+    assert ":".join(model.top_pairs(0)[0][0]) in ended.out
+    assert load("tags-run").pairs == model.pairs
+
+
+def test_options_go_anywhere_and_defaults_follow_the_method():
+    line = "--prior edit en=a=b --method paper --stop-words de=s de=c --prior mcca --out run"
+    job = job_of(parse(["topics", "fit", *line.split()])[1], "topics")
+    assert job.inputs.texts == {"en": Path("a=b"), "de": Path("c")}
+    assert (job.settings.sweeps, job.settings.chains) == (250, 1)
+    assert job.settings.prior == ("edit", "mcca") and job.settings.stop_words == {"de": Path("s")}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command, jaxmuto):
+    assert command in jaxmuto("--help").out
+    ended = jaxmuto(f"{command} --help")
+    assert ended.status == 0 and ended.out.startswith(f"usage: jaxmuto {command}")

@@ -1,0 +1,110 @@
+"""Grids and comparisons, on the tagger's references, which need no sampling."""
+
+import csv
+import json
+import statistics
+
+import pytest
+
+import jaxmuto
+from jaxmuto.cli.main import main
+from jaxmuto.runs.fitter import Fitter
+from jaxmuto.tagging.protocol import GoldCorpus
+from jaxmuto.text.treebank import Treebank
+
+
+@pytest.fixture
+def config(tmp_path):
+    forms = [["the", "run", "can", "run", f"w{n}"] for n in range(40)]
+    tags = [["DET", "NOUN", "AUX", "VERB", "NOUN"]] * 40
+    (tmp_path / "en.conllu").write_text(Treebank(list(map(str, range(40))), forms).to_conllu(tags))
+    return {
+        "name": "references",
+        "model": "tags",
+        "texts": {"en": tmp_path / "en.conllu"},
+        "grid": {"reference": ["random", "noun"], "seed": [0, 1, 2]},
+    }
+
+
+def statuses(outcomes):
+    return [outcome.status for outcome in outcomes]
+
+
+def test_cells_share_their_text_and_finished_ones_are_skipped(config, tmp_path, monkeypatch):
+    reads, read = [], GoldCorpus.__init__
+    monkeypatch.setattr(GoldCorpus, "__init__", lambda *own: reads.append(read(*own)))
+    assert statuses(jaxmuto.run(config, tmp_path / "out", {"seed": [0, 1]})) == ["done"] * 4
+    assert len(reads) == 1
+    assert statuses(jaxmuto.run(config, tmp_path / "out")) == ["skipped", "skipped", "done"] * 2
+
+
+def test_a_failure_stops_no_other_cell_and_is_retried(config, tmp_path, monkeypatch):
+    fit = Fitter.fit
+    with monkeypatch.context() as patch:
+        patch.setattr(Fitter, "fit", lambda *own: 1 / own[1].settings.seed and fit(*own))
+        outcomes = jaxmuto.run(config, tmp_path / "out")
+    assert statuses(outcomes) == ["failed", "done", "done"] * 2
+    assert isinstance(outcomes[0].error, ZeroDivisionError) and not outcomes[0].folder.exists()
+    assert statuses(jaxmuto.run(config, tmp_path / "out")) == ["done", "skipped", "skipped"] * 2
+
+
+def test_a_failed_cell_fails_the_command(config, tmp_path, capsys):
+    (tmp_path / "a.toml").write_text(
+        'model = "tags"\ntexts.en = "en.conllu"\nscore.reference = "noun"\n'
+        "grid.train_share = [0.001, 0.5]"
+    )
+    assert main(["run", str(tmp_path / "a.toml"), "--out", str(tmp_path / "out")]) == 1
+    assert "1 of 2 runs failed" in capsys.readouterr().err
+    assert (tmp_path / "out/train_share-0.5/metrics.json").exists()
+
+
+def test_changed_inputs_are_refused_before_any_cell_runs(config, tmp_path):
+    jaxmuto.run(config, tmp_path / "out", {"seed": 2, "reference": "noun"})
+    with (tmp_path / "en.conllu").open("a") as file:
+        file.write("\n")
+    with pytest.raises(jaxmuto.InputError, match="other settings or inputs"):
+        jaxmuto.run(config, tmp_path / "out")
+    assert len(list(tmp_path.rglob("run.json"))) == 1
+    assert statuses(jaxmuto.run(config, tmp_path / "out", overwrite=True)) == ["done"] * 6
+
+
+def test_compare_gives_the_mean_and_spread_over_seeds(config, tmp_path, capsys):
+    outcomes = jaxmuto.run(config, tmp_path / "out")
+    scores = [json.loads((own.folder / "metrics.json").read_text())["score"] for own in outcomes]
+    random = [score["accuracy"] for score in scores[:3]]
+    assert main(["compare", str(tmp_path / "out"), str(outcomes[0].folder)]) == 0
+    assert f"{statistics.fmean(random):.4g} ± " in capsys.readouterr().out
+    [folder] = (tmp_path / "out").glob("comparison-*")
+    with (folder / "references.tsv").open() as file:
+        noun, row = csv.DictReader(file, delimiter="\t")
+    assert (noun["reference"], row["reference"], row["runs"]) == ("noun", "random", "3")
+    assert float(row["accuracy"]) == pytest.approx(statistics.fmean(random))
+    assert float(row["accuracy_sd"]) == pytest.approx(statistics.stdev(random)) != 0
+    assert (folder / "references-accuracy.png").read_bytes().startswith(b"\x89PNG")
+    assert main(["compare", str(tmp_path / "out"), "--out", str(folder)]) == 1
+
+
+def test_a_row_never_mixes_runs_that_differ_in_more_than_the_seed(config, tmp_path):
+    def columns(*names):
+        [table] = jaxmuto.compare(*(tmp_path / name for name in names))
+        assert [len(group.runs) for group in table.groups] == [2, 2]
+        return table.settings
+
+    some = {"reference": "noun", "seed": [0, 1]}
+    jaxmuto.run(config, tmp_path / "a", some)
+    jaxmuto.run(config, tmp_path / "b", some)
+    jaxmuto.run(config, tmp_path / "c", some | {"train_share": 0.5})
+    with (tmp_path / "en.conllu").open("a") as file:
+        file.write("\n")
+    jaxmuto.run(config, tmp_path / "d", some | {"seed": [2, 3]})
+    assert columns("a", "b") == ["folder"]
+    assert columns("a", "c") == ["score.train_share"]
+    assert columns("a", "d") == ["contents"]
+
+
+@pytest.mark.parametrize("name", ["metrics.json", "config.toml", "run.json"])
+def test_a_damaged_run_is_named(name, config, tmp_path):
+    [outcome] = jaxmuto.run(config, tmp_path / "out", {"reference": "noun", "seed": 0})
+    (outcome.folder / name).write_text("[1")
+    with pytest.raises(jaxmuto.InputError, match=r"seed-0.* damaged"):
+        jaxmuto.compare(tmp_path / "out")

@@ -12,7 +12,8 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 _AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
-_SHARPNESS = 4  # Most words have one dominant tag.
+_VOTE_POWER = 4
+_SHARPNESS = 3  # Most words have one dominant tag.
 _OWN_SHARE = 0.15  # The pseudo-counts a token that lean towards the language's common tags.
 
 
@@ -48,13 +49,15 @@ def projected_counts(
         votes = by_word @ (shared * weights[:, None])
 
         frequencies = np.bincount(tokens, minlength=len(choices))
-        strength = np.minimum(votes.sum(1), frequencies)
-        result[language] = strength[:, None] * _shares(_shares(votes) ** _SHARPNESS)
-
         listed = frequencies * known[language]
         sure = allowed[language] * (listed / np.maximum(choices, 1) ** _AMBIGUITY_POWER)[:, None]
-        common = allowed[language] * (1 + sure.sum(0) - sure) ** 2
-        result[language] += _OWN_SHARE * (listed * in_doubt)[:, None] * _shares(common)
+        common = _shares(allowed[language] * (1 + sure.sum(0) - sure) ** 2)
+        # A clear vote decides; a close one goes to the commoner tag.
+        usual = _shares(_shares(_shares(votes) ** _VOTE_POWER * common) ** _SHARPNESS)
+        voted = np.minimum(votes.sum(1), frequencies)
+        result[language] = (
+            voted[:, None] * usual + _OWN_SHARE * (listed * in_doubt)[:, None] * common
+        )
     return result
 
 

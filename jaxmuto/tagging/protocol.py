@@ -132,7 +132,7 @@ class GoldCorpus:
                 known |= align_all(unaligned, settings.seed, device_mesh(settings.device))
             sets = aligned_sets(text, {pair: known[pair] for pair in pairs})
             if protocol.shuffle_sets:
-                sets = shuffled(sets, text, settings.seed)
+                text, sets = shuffled(text, sets, settings.seed)
         elif protocol.shuffle_sets:
             raise InputError("shuffle_sets needs a multilingual method and several languages")
         own = {name: lexicons[name] for name in languages if name in lexicons}
@@ -143,12 +143,24 @@ class GoldCorpus:
         return ParallelText(self.text.ids[:split], sentences)
 
 
-def shuffled(sets: Sets, text: ParallelText, seed: int) -> Sets:
-    """The sets after the words of every sentence have changed places at random."""
+def shuffled(text: ParallelText, sets: Sets, seed: int) -> tuple[ParallelText, Sets]:
+    """The same sentences and as many sets, but each set's members are unrelated words.
+
+    In each language, sentences of one length change places, and members move within a sentence.
+    """
     random = np.random.default_rng(seed)
-    columns = []
-    for lengths, members in zip(sentence_lengths(text), sets.T, strict=True):
-        sentence = np.repeat(np.arange(len(lengths)), lengths)
-        moved = np.lexsort((random.random(len(sentence)), sentence))
+    sentences, columns = {}, []
+    for name, lengths, members in zip(text.sentences, sentence_lengths(text), sets.T, strict=True):
+        order = _permutation_within(lengths, random)
+        sentences[name] = [text.sentences[name][index] for index in order]
+        moved = _permutation_within(np.repeat(np.arange(len(lengths)), lengths), random)
         columns.append(np.where(members >= 0, moved[members], -1))
-    return np.stack(columns, axis=1).astype(np.int32)
+    return ParallelText(text.ids, sentences), np.stack(columns, axis=1).astype(np.int32)
+
+
+def _permutation_within(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    permutation = np.empty(len(groups), np.int64)
+    permutation[np.argsort(groups, kind="stable")] = np.lexsort(
+        (random.random(len(groups)), groups)
+    )
+    return permutation

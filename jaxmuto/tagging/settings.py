@@ -143,7 +143,7 @@ class ProtocolSettings(Settings):
     )
     shuffle_sets: bool = Field(
         default=False,
-        description="The control: each aligned word is replaced by a random word of its sentence.",
+        description="The control: each aligned word is replaced by a random word of the text.",
     )
     pairs: bool = Field(
         default=False,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 import zipfile
 import zlib
@@ -36,6 +37,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
+        if path.is_file():
+            shutil.copymode(path, scratch)  # A private file stays private.
         scratch.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(scratch)):  # A full disk names no file.

@@ -62,6 +62,13 @@ def test_missing_foreign_and_newer_files_are_told_apart(bundle, tmp_path):
             read(path, kind)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "model.npz").touch(0o600)
+    save_bundle(tmp_path / "model.npz", "toy", {}, ARRAYS)
+    assert (tmp_path / "model.npz").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_pickle_is_never_loaded(tmp_path):
     np.savez(tmp_path / "model.npz", a=np.array([{}]))
     with zipfile.ZipFile(tmp_path / "model.npz", "a") as archive:

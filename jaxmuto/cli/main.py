@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from jaxmuto import __version__
 from jaxmuto.cli import experiments, tags, topics
 from jaxmuto.cli.arguments import Action, Parser, UsageError
+from jaxmuto.cli.cache import keep_compilations
 from jaxmuto.cli.terminal import complain, say, showing_notes
 from jaxmuto.errors import InputError, describe, is_out_of_memory, suggest
 
@@ -35,7 +36,6 @@ COMMANDS: dict[str, Callable[[Parser], Action]] = {
     "data": experiments.data,
 }
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-_CACHE_BYTES = 2 * 10**9
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         action, arguments = parse(sys.argv[1:] if argv is None else argv)
-        _keep_compilations()
+        keep_compilations()
         with showing_notes(arguments.quiet):
             action(arguments)
         sys.stdout.flush()
@@ -97,22 +97,3 @@ def _list_commands(names: Sequence[str]) -> None:
         say(f"  {name:<18}{(COMMANDS[name].__doc__ or '').partition(chr(10))[0]}")
     say()
     say("'jaxmuto COMMAND --help' describes a command, and --version prints the version.")
-
-
-def _keep_compilations() -> None:
-    """Have JAX store every program that it compiles, unless its own variables say otherwise."""
-    from platformdirs import user_cache_path
-
-    if "jax" in sys.modules:  # Called from a program, whose JAX is its own to configure.
-        return
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES", "-1")
-    if "JAX_COMPILATION_CACHE_DIR" in os.environ:
-        return
-    try:
-        folder = user_cache_path("jaxmuto", ensure_exists=True)
-    except OSError:
-        return  # Without a home to write to, each run compiles.
-    if os.access(folder, os.W_OK):
-        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
-        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_CACHE_BYTES))

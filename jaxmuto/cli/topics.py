@@ -21,6 +21,7 @@ from jaxmuto.cli.arguments import (
 )
 from jaxmuto.cli.common import add_fit, check_files, conclude, run_fit, show_figures
 from jaxmuto.cli.terminal import say, show_table
+from jaxmuto.settings import SamplerSettings
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
 
@@ -60,7 +61,7 @@ def infer(parser: Parser) -> Action:
     parser.add_run()
     parser.add_texts("Documents in any of the model's languages.")
     parser.add_out("FILE.tsv", "The table of shares to write.")
-    parser.add_settings(ReadSettings)
+    _add_opening(parser)
 
     def action(arguments: Namespace) -> None:
         sources = by_language(arguments.sources)
@@ -86,7 +87,7 @@ def search(parser: Parser) -> Action:
         help="A typed query. May be repeated.",
     )
     parser.add_settings(SearchSettings)
-    parser.add_settings(ReadSettings)
+    _add_opening(parser)
 
     def action(arguments: Namespace) -> None:
         sources = [(label, path(name)) for label, name in map(labelled, arguments.sources)]
@@ -177,7 +178,7 @@ def evaluate(parser: Parser) -> Action:
     )
     parser.add_out("FILE.json", "Also write the figures here.", required=False)
     parser.add_settings(ScoreSettings)
-    parser.add_settings(ReadSettings)
+    _add_opening(parser)
 
     def action(arguments: Namespace) -> None:
         sources, wanted = by_language(arguments.sources), validated(arguments, ScoreSettings)
@@ -187,15 +188,21 @@ def evaluate(parser: Parser) -> Action:
     return action
 
 
+def _add_opening(parser: Parser) -> None:
+    parser.add_settings(ReadSettings)
+    parser.add_settings(SamplerSettings, without=["seed", "chains"])
+
+
 def _open(
     arguments: Namespace, sources: Collection[tuple[str, Any]], also: Iterable[Path] = ()
 ) -> tuple[MuTo, dict[str, Any]]:
     """The model and the reading flags, once the files and the languages have been checked."""
     validated(arguments, ReadSettings)
+    device = validated(arguments, SamplerSettings).device
     check_files(arguments, [*(own for _, own in sources if isinstance(own, Path)), *also])
     from jaxmuto.topics.estimator import MuTo
 
-    model = MuTo.load(arguments.run)
+    model = MuTo.load(arguments.run, device)
     for label, _ in sources:
         model.language(label)
     return model, given(arguments, ReadSettings)

@@ -115,7 +115,7 @@ def here(workspace, tmp_path, monkeypatch):
 @pytest.fixture
 def jaxmuto(capsys, monkeypatch):
     """Runs a command line in this process."""
-    monkeypatch.setattr("jaxmuto.cli.main._keep_compilations", lambda: None)
+    monkeypatch.setattr("jaxmuto.cli.main.keep_compilations", lambda: None)
 
     def run(line):
         capsys.readouterr()

@@ -77,6 +77,7 @@ def test_an_absent_device_is_an_error(here, jaxmuto):
     absent = "gpu" if jax.default_backend() != "gpu" else "tpu"
     assert jaxmuto(f"{FIT} --out new --device {absent}").refused(f"no {absent.upper()}")
     assert jaxmuto(f"run both.toml --out new --set device={absent}").refused(absent.upper())
+    assert jaxmuto(f"topics infer topics-run de=de.jsonl --out new --device {absent}").status == 1
     assert not Path("new").exists()
 
 
@@ -100,6 +101,30 @@ def test_a_failed_overwrite_keeps_the_earlier_run(
     monkeypatch.setattr("jaxmuto.report.page.write_report", fail)
     assert jaxmuto(f"{FIT} --out tags-run --overwrite").refused(cause)
     assert contents(here / "tags-run") == contents(workspace / "tags-run")
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(here, jaxmuto, monkeypatch):
+    import numpy as np
+
+    from jaxmuto.runs.records import Result, load
+
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill_the_disk(_, job, monitor):
+        monitor.save("stage", {"done": np.array(1)})
+        with monkeypatch.context() as patch:
+            patch.setattr(np, "save", full)
+            monitor.save("stage", {"done": np.array(2)})
+
+    def resume(_, job, monitor):
+        assert monitor.restore("stage") == {"done": 1}
+        return Result(load("topics-run"))
+
+    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", fill_the_disk)
+    assert jaxmuto(f"{FIT} --out new").refused("stage.npz: No space left")
+    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", resume)
+    assert jaxmuto(f"{FIT} --out new").status == 0 and not Path("new/.unfinished").exists()
 
 
 def test_fit_prints_topics_and_replaces_a_run_when_asked(here, jaxmuto, monkeypatch):

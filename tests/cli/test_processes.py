@@ -25,7 +25,7 @@ import os, signal, sys
 from pathlib import Path
 import numpy as np
 import jaxmuto.cli.main as cli
-cli._keep_compilations()
+cli.keep_compilations()
 from jaxmuto.sampling.monitor import Monitor
 
 moment, count, number, *arguments = sys.argv[1:]
@@ -58,6 +58,7 @@ sys.exit(cli.main(arguments))
 def test_a_second_run_compiles_nothing(here, start, finish, cache, contents):
     stored = set(cache.glob("jaxmuto/*-cache"))
     assert stored
+    (cache / "jaxmuto/cut-short-cache").write_bytes(b"\x78")
     explain = {"JAX_EXPLAIN_CACHE_MISSES": "1", "JAX_LOG_COMPILES": "1"}
     ended = finish(start("-m", "jaxmuto", *RUN_BOTH, "--set", "seed=1", cwd=here, **explain))
     assert ended.status == 0 and "compilation cache hit" in ended.err

@@ -27,7 +27,7 @@ _BLOCK = 1024
 _TINY = 1e-6
 
 Tags = Int[Array, " positions"]
-Factor = Callable[[Tags, Int[Array, " size"]], Float[Array, "size states"] | float]
+Factor = Callable[[Tags, Int[Array, " size"]], Float[Array, "size states"]]
 """Given the tags and some positions, a weight for each tag that those positions could take."""
 
 
@@ -205,7 +205,7 @@ class MonolingualKernel:
         return lax.scan(block, state.tags, self._blocks(data.text.ambiguous))[0]
 
     def _coupling(self, state: TagState, data: TagData, warm: Array) -> Factor:
-        return lambda tags, at: 1.0
+        return lambda tags, at: jnp.ones(())
 
     def _first_values(self, key: Key, tags: Tags, data: TagData) -> Array:
         return jnp.zeros_like(data.text.set_numbers)

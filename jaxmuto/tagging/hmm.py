@@ -56,11 +56,10 @@ class LanguageHMM:
         """Each sentence's Viterbi tags."""
         kinds, tokens = self.vocabulary.encode(sentences)
         lengths = np.array(list(map(len, sentences)), np.int64)
-        numbers = np.array([self.vocabulary.numbers.get(kind, 0) for kind in kinds], np.int64)
-        problem = (self.transitions, self._emissions(kinds, numbers), tokens, lengths)
+        problem = (self.transitions, self.emissions(kinds), tokens, lengths)
         tags = decoding.viterbi(*problem)
         names = np.array(["", *self.vocabulary.tags], object)[tags]
-        unknown = (numbers == 0) & ~self.vocabulary.known(kinds)
+        unknown = (self.vocabulary.number(kinds) == 0) & ~self.vocabulary.known(kinds)
         return Tagged(
             split(names, lengths),
             split(decoding.confidences(*problem, tags), lengths) if confidence else None,
@@ -79,16 +78,11 @@ class LanguageHMM:
             return _normalised(counts + strength * bigrams)
         return _normalised(counts + self.transition_prior)
 
-    def _emissions(
-        self, words: list[str], numbers: np.ndarray
-    ) -> Float[np.ndarray, "words states"]:
-        """p(word | tag), where `numbers` is 0 for a word outside the vocabulary."""
+    def emissions(self, words: list[str]) -> Float[np.ndarray, "words states"]:
+        """p(word | tag) for any word types."""
+        vocabulary, numbers = self.vocabulary, self.vocabulary.number(words)
         counts = (numbers > 0)[:, None] * self.emitted[numbers - 1]
-        prior = (
-            self._guesser.guess(words, numbers)
-            if self.vocabulary.cased
-            else self.vocabulary.allowed(words)
-        )
+        prior = self._guesser.guess(words) if vocabulary.cased else vocabulary.allowed(words)
         return (counts + self.emission_prior * prior) / self._totals
 
     @cached_property

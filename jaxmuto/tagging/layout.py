@@ -99,9 +99,9 @@ def lay_out(
     shard_of_sentence = np.minimum(shard_of_sentence, shards - 1)
     span = np.where(lengths > 0, lengths + 2, 0)
     starts = np.zeros_like(span)
-    for shard in range(shards):
-        own = span[:, shard_of_sentence == shard]
-        starts[:, shard_of_sentence == shard] = 2 + np.cumsum(own).reshape(own.shape) - own
+    for inside in shard_of_sentence == np.arange(shards)[:, None]:
+        own = span[:, inside]
+        starts[:, inside] = 2 + np.cumsum(own).reshape(own.shape) - own
     size = coarse(int((starts + span).max()))
 
     flat = lengths.ravel()

@@ -123,12 +123,12 @@ class GoldCorpus:
         protocol: ProtocolSettings,
         monitor: Monitor | None,
     ) -> Tagger:
-        text, sets = self._head(languages, split), None
+        text, sets = self.head(languages, split), None
         if settings.method != "monolingual" and len(languages) > 1:
             known = self._links.setdefault(split, {})
             pairs = list(combinations(languages, 2))
             if missing := set(chain.from_iterable(pair for pair in pairs if pair not in known)):
-                unaligned = self._head([name for name in languages if name in missing], split)
+                unaligned = self.head([name for name in languages if name in missing], split)
                 known |= align_all(unaligned, settings.seed, device_mesh(settings.device))
             sets = aligned_sets(text, {pair: known[pair] for pair in pairs})
             if protocol.shuffle_sets:
@@ -138,7 +138,8 @@ class GoldCorpus:
         own = {name: lexicons[name] for name in languages if name in lexicons}
         return Tagger(**settings.model_dump()).fit(text, own, sets=sets, monitor=monitor)
 
-    def _head(self, languages: Sequence[str], split: int) -> ParallelText:
+    def head(self, languages: Sequence[str], split: int) -> ParallelText:
+        """The first `split` sentences in some languages."""
         sentences = {name: self.text.sentences[name][:split] for name in languages}
         return ParallelText(self.text.ids[:split], sentences)
 

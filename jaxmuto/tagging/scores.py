@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from jaxmuto.errors import InputError
 from jaxmuto.tagging.vocabulary import PUNCTUATION, Sentences
+from jaxmuto.text.conllu import NO_VALUE
 
 
 class TagScore(NamedTuple):
-    """A tagging's score. Tokens whose gold tag is `PUNCT` are left out."""
+    """A tagging's score. Tokens whose gold tag is `PUNCT` or missing are left out."""
 
     accuracy: float
     """In percent."""
@@ -23,7 +24,9 @@ class TagScore(NamedTuple):
 def score_tags(gold: Sentences, predicted: Sentences) -> TagScore:
     """Compare two taggings of the same sentences."""
     pairs = Counter(zip(chain.from_iterable(gold), chain.from_iterable(predicted), strict=True))
-    pairs = Counter({pair: n for pair, n in pairs.items() if pair[0] != PUNCTUATION})
+    pairs = Counter(
+        {pair: n for pair, n in pairs.items() if pair[0] not in (PUNCTUATION, NO_VALUE)}
+    )
     if not pairs:
         raise InputError("there is nothing to score: no token has a gold tag other than PUNCT")
     tags = sorted(set(chain.from_iterable(pairs)))

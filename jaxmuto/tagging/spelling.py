@@ -128,10 +128,9 @@ class Guesser:
         ones, words = np.ones(len(counts)), np.arange(len(counts))
         self._totals = [sparse.csr_array((ones, (group, words))) @ self.votes for group in levels]
 
-    def guess(
-        self, words: Sequence[str], numbers: Int[np.ndarray, " words"]
-    ) -> Float[np.ndarray, "words states"]:
-        """q(tag | word). `numbers` are the words' numbers in the vocabulary, or 0."""
+    def guess(self, words: Sequence[str]) -> Float[np.ndarray, "words states"]:
+        """q(tag | word)."""
+        numbers = self.vocabulary.number(words)
         own = (numbers > 0)[:, None] * self.votes[numbers - 1]
         levels = list(zip(groups(words), self._numberings, self._totals, strict=True))
 

@@ -110,16 +110,16 @@ def _plan(random: np.random.Generator) -> list[str]:
 def _spell(random: np.random.Generator) -> np.ndarray:
     """A language's word for each meaning. Endings hint at tags, and some verbs are nouns too."""
 
-    def syllable() -> str:
-        return random.choice(list("bdfgklmnprstvz")) + random.choice(list("aeiou"))
+    def letters(*alphabets: str) -> str:
+        return "".join(alphabet[random.integers(len(alphabet))] for alphabet in alphabets)
 
+    syllable = ("bdfgklmnprstvz", "aeiou")
     forms: dict[str, list[str]] = {}
     for tag, size in _WORDS.items():
-        endings = [syllable(), syllable(), "", ""] if size > 10 else [""]
-        stems = [
-            syllable() + (syllable() if size > 10 else random.choice(list("lnrs")))
-            for _ in range(size)
-        ]
+        is_open = size > 10
+        endings = [letters(*syllable), letters(*syllable), "", ""] if is_open else [""]
+        shape = (*syllable, *syllable) if is_open else (*syllable, "lnrs")
+        stems = [letters(*shape) for _ in range(size)]
         forms[tag] = [stem + random.choice(endings) for stem in stems]
     forms["PUNCT"] = ["."]
     for rank in np.flatnonzero(random.random(_WORDS["VERB"]) < _HOMOGRAPHS):

@@ -93,8 +93,8 @@ def check_size(text: TrainingText, settings: TagSettings, mesh: Mesh) -> None:
         raise InputError(f"a language has over {limits.WORD_TYPES:,} word types; use less text")
     values = value_count(text, settings)
     trigrams, emissions = languages * states**3, languages * types * states
-    normalisers = {"merged": 2 * states**4, "paper": languages * states**2 * values}
-    normalisers = normalisers.get(settings.method, 0)
+    by_method = {"merged": 2 * states**4, "paper": languages * states**2 * values}
+    normalisers = by_method.get(settings.method, 0)
     if max(trigrams, emissions, normalisers) >= 2**31:
         raise InputError("the model has too many cells to index; use fewer languages or tags")
     own = positions / mesh.size
@@ -127,19 +127,22 @@ def tag_data(
     merged = settings.method == "merged"
     coupling_prior, starting_table = _coupling_priors(text, has, sets, settings)
     sweeps = settings.value("sweeps")
-    return TagData(
-        text=lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
-        transition_prior=np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
-        emission_prior=np.float32(settings.emission_prior_per_word) * allowed,
-        coupling_prior=coupling_prior.astype(np.float32),
-        background=np.ones((languages, states), np.float32),
-        copy_weight=np.float32(settings.value("copy_weight") or 1),
-        concentration=np.float32(settings.value("concentration") or 1),
-        starting_table=starting_table.astype(np.float32),
-        spelling=_spelling(text, allowed, sets, settings),
-        warm_up=np.int32(0 if settings.method == "product" else min(sweeps // 6, _LONGEST_WARM_UP)),
-        tally_from=np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
-    )
+    fields: dict[str, Any] = {  # NumPy arrays, until the driver puts them on the devices.
+        "text": lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
+        "transition_prior": np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
+        "emission_prior": np.float32(settings.emission_prior_per_word) * allowed,
+        "coupling_prior": coupling_prior.astype(np.float32),
+        "background": np.ones((languages, states), np.float32),
+        "copy_weight": np.float32(settings.value("copy_weight") or 1),
+        "concentration": np.float32(settings.value("concentration") or 1),
+        "starting_table": starting_table.astype(np.float32),
+        "spelling": _spelling(text, allowed, sets, settings),
+        "warm_up": np.int32(
+            0 if settings.method == "product" else min(sweeps // 6, _LONGEST_WARM_UP)
+        ),
+        "tally_from": np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
+    }
+    return TagData(**fields)
 
 
 def _trigram_support(has: Bool[np.ndarray, "languages states"]) -> np.ndarray:

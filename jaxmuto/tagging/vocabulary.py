@@ -78,17 +78,20 @@ class Vocabulary:
         vocabulary = cls(
             language, lexicon, sorted({*entries, *symbol_tags}), symbol_tags, cased, words
         )
-        return vocabulary, np.array([vocabulary.numbers[kind] for kind in kinds], np.int32)[tokens]
+        return vocabulary, vocabulary.number(kinds)[tokens]
 
     @cached_property
-    def numbers(self) -> dict[str, int]:
-        """Each word type's number."""
+    def _numbers(self) -> dict[str, int]:
         return {word: number for number, word in enumerate(self.words, start=1)}
+
+    def number(self, words: Sequence[str]) -> Int[np.ndarray, " words"]:
+        """Each word type's number; 0 if it is not in the vocabulary."""
+        return np.array([self._numbers.get(word, 0) for word in words], np.int32)
 
     def encode(self, sentences: Sentences) -> tuple[list[str], Int[np.ndarray, " tokens"]]:
         """The word types of new text, and each token's place in that list."""
         kinds, tokens = _word_types(sentences, self.language, self.cased)
-        return [_decide_case(kind, self.numbers) for kind in kinds], tokens
+        return [_decide_case(kind, self._numbers) for kind in kinds], tokens
 
     def known(self, words: Sequence[str]) -> Bool[np.ndarray, " words"]:
         """Which word types the lexicon has."""

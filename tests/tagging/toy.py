@@ -114,7 +114,12 @@ def integrated_posterior(program, data, draws=4000):
             parameters = prior_draw(program, data, key)
             return jax.vmap(
                 lambda discrete: log_density(
-                    handlers.block(handlers.substitute(program, parameters | discrete), hide=list(parameters)), (data,), {}, {}
+                    handlers.block(
+                        handlers.substitute(program, parameters | discrete), hide=list(parameters)
+                    ),
+                    (data,),
+                    {},
+                    {},
                 )[0]
             )(batch)
 
@@ -126,4 +131,6 @@ def integrated_posterior(program, data, draws=4000):
 def distance(outcomes, log_weights):
     """The total variation between the outcomes' frequencies and a posterior."""
     expected = np.exp(log_weights - logsumexp(log_weights))
-    return np.abs(np.bincount(outcomes, minlength=len(expected)) / len(outcomes) - expected).sum() / 2
+    return (
+        np.abs(np.bincount(outcomes, minlength=len(expected)) / len(outcomes) - expected).sum() / 2
+    )

@@ -1,0 +1,27 @@
+"""Tag a language that has no lexicon, from raw verses beside English and an English treebank.
+
+Run as `python experiments/tagger_bible.py sw`, with JAXMUTO_DATA set.
+"""
+
+import argparse
+import os
+from collections import Counter, defaultdict
+from itertools import chain
+from pathlib import Path
+
+from jaxmuto import Tagger
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("language")
+language = parser.parse_args().language
+data = Path(os.environ["JAXMUTO_DATA"]) / "tagging"
+texts = {name: data / f"bible-nt/{name}.txt.gz" for name in ("en", language)}
+tagger = Tagger().fit(texts, lexicons={"en": data / "pud/en.conllu.gz"})
+
+verses = tagger.read(texts[language], language)
+words: defaultdict[str, Counter[str]] = defaultdict(Counter)
+for form, tag in zip(chain(*verses.forms), chain(*tagger.predict(verses, language)), strict=True):
+    words[tag][form] += 1
+print("| Tag | Tokens | Commonest words |\n|---|---|---|")
+for tag, forms in sorted(words.items(), key=lambda item: -item[1].total()):
+    print(f"| {tag} | {forms.total():,} | {' '.join(form for form, _ in forms.most_common(6))} |")

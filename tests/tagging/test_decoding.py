@@ -1,0 +1,49 @@
+from itertools import product
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxmuto.tagging import decoding
+
+STATES = 4
+
+
+def random_model(seed):
+    random = np.random.default_rng(seed)
+    emissions = random.random((5, STATES)) * (random.random((5, STATES)) < 0.7)
+    emissions[:, 0], emissions[:, 1] = 0, emissions[:, 1] + 0.01
+    return random.dirichlet(np.ones(STATES), (STATES, STATES)), emissions
+
+
+def probability(transitions, emissions, words, tags):
+    path = np.array([0, 0, *tags, 0])
+    return transitions[path[:-2], path[1:-1], path[2:]].prod() * emissions[words, tags].prod()
+
+
+@given(st.integers(0, 99), st.lists(st.lists(st.integers(0, 4), max_size=4), max_size=5))
+def test_viterbi_and_confidences_match_enumeration(seed, sentences):
+    hmm = random_model(seed)
+    lengths = np.array(list(map(len, sentences)), int)
+    words = np.array([word for sentence in sentences for word in sentence], int)
+    tags = decoding.viterbi(*hmm, words, lengths)
+    confidences = decoding.confidences(*hmm, words, lengths, tags)
+    for sentence, end in zip(sentences, np.cumsum(lengths), strict=True):
+        if sentence:
+            own = slice(end - len(sentence), end)
+            paths = np.array(list(product(range(1, STATES), repeat=len(sentence))))
+            weights = np.array([probability(*hmm, sentence, path) for path in paths])
+            assert probability(*hmm, sentence, tags[own]) >= weights.max() * (1 - 1e-5)
+            np.testing.assert_allclose(
+                confidences[own], weights @ (paths == tags[own]) / weights.sum()
+            )
+
+
+def test_a_very_long_sentence_is_tagged_whole_and_changes_no_other():
+    hmm = random_model(0)
+    words = np.random.default_rng(0).integers(5, size=10_020)
+    lengths = np.array([10, 10_000, 10])
+    tags = decoding.viterbi(*hmm, words, lengths)
+    assert (hmm[1][words, tags] > 0).all()
+    assert (tags[-10:] == decoding.viterbi(*hmm, words[-10:], lengths[-1:])).all()
+    assert (decoding.confidences(*hmm, words, lengths, tags) > 0).all()

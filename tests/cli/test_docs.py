@@ -84,7 +84,8 @@ def test_the_examples_run(page, here, jaxmuto, cache, monkeypatch):
                 if is_run:
                     exec(code, names)
             except InputError as error:
-                assert NEEDS_EXTRA in str(error)
+                if NEEDS_EXTRA not in str(error):
+                    raise
         else:
             lines = [line.strip() for line in text.replace("\\\n", " ").splitlines()]
             lines = [line for line in lines if line[:1] not in "#" and not SETUP.search(line)]

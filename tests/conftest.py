@@ -1,8 +1,12 @@
 import os
 from pathlib import Path
 
+import jax
 import pytest
 from hypothesis import settings
+
+# Two devices on any machine, so that sharding and parallel chains are always tested.
+jax.config.update("jax_num_cpu_devices", 2)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -25,8 +25,8 @@ from jaxmuto.topics.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
 
-EStepFunction = Callable[[sparse.csr_array, int], Estimates]
-"""A user's E-step: from documents x pairs counts and a seed to estimates."""
+EStepFunction = Callable[[sparse.csr_array, TopicSettings, int], Estimates]
+"""A user's E-step: from documents x pairs counts, the settings and the round to estimates."""
 
 PASSES = 3
 """Matchings in one profile M-step: each gives the next its anchors."""
@@ -136,7 +136,7 @@ class StochasticEM:
             for step, size in zip(steps, sizes, strict=True)
         ]
         pairing = self._pairing(matchings)
-        estimates = self._e_step(pairing, 0)
+        estimates = self._e_step(pairing, 1)
         for number in range(1, rounds + 1):
             counts = self.word_topic_counts(pairing, estimates)
             mass = (estimates.pair_counts + estimates.smoothing[:, None, None]).sum(axis=1)
@@ -150,7 +150,8 @@ class StochasticEM:
                 np.where(words[:, None] >= 0, own[:, words], 0)
                 for own, words in zip(counts, pairing.words.T, strict=True)
             )
-            estimates = self._e_step(pairing, number, (estimates.document_counts, carried))
+            start = estimates.document_counts, carried
+            estimates = self._e_step(pairing, number + 1 if number < rounds else 0, start)
         return Outcome(pairing, merge(matchings)[1], estimates, matchings)
 
     def _prior_only(self) -> Outcome:
@@ -186,18 +187,23 @@ class StochasticEM:
         return Outcome(pairing, merge(matchings)[1], self._e_step(pairing, 0), candidates)
 
     def _e_step(self, pairing: Pairing, number: int, start: Any = None) -> Estimates:
+        """The E-step before M-step `number`; 0 is the one after the last."""
         settings, stage = self.settings, f"topics {number}" if number else "topics"
 
         def estimate() -> Arrays:
             if self.custom_e_step:
-                return self.custom_e_step(pairing.count(self.counts), settings.seed + number).flat()
+                return self.custom_e_step(pairing.count(self.counts), settings, number).flat()
             priors = settings.alpha_per_topic, settings.lambda_per_pair
             warm = min(settings.sweeps // 2, 100) if start is None else 0
             data = self.sampler.data(
                 pairing, *priors, warm, burn_in=max(1, settings.sweeps * 2 // 3)
             )
             keys = chain_keys(settings.seed, settings.chains, number)
-            return self.sampler.run(data, keys, settings.sweeps, self.monitor, stage, start).flat()
+            # Only the last E-step's trace is kept.
+            points = 10 if number else 50
+            return self.sampler.run(
+                data, keys, settings.sweeps, self.monitor, stage, start, points
+            ).flat()
 
         return Estimates.from_flat(self.monitor.remember(stage, estimate))
 

@@ -73,12 +73,15 @@ class EStep:
         languages: int = 2,
         schedule: Schedule = "auto",
         learn_priors: bool = False,
+        keep_order: bool = False,
     ) -> None:
         # Ordered by a hash of their words, documents sample alike however the files list them.
         codes = np.random.default_rng(0).integers(2**32, size=counts.shape[1])
-        self.order = np.argsort((counts.astype(np.int64) @ codes) % 2**32, kind="stable")
+        hashes = (counts.astype(np.int64) @ codes) % 2**32
+        self.order = np.arange(len(hashes)) if keep_order else np.argsort(hashes, kind="stable")
         self.counts, self.mesh = counts[self.order], mesh
-        lengths = self.counts.sum(axis=1).astype(np.int64)
+        counts = self.counts.ceil().astype(np.int64)
+        lengths = counts.sum(axis=1)
         if lengths.sum() > limits.TOKENS:
             raise InputError(f"{lengths.sum():,} tokens are more than the limit, {limits.TOKENS:,}")
         if (max(len(lengths), pairs) + 1) * padded(topics) >= 2**31:
@@ -103,7 +106,7 @@ class EStep:
     def data(
         self,
         pairing: Pairing,
-        alpha: float | Float[np.ndarray, "documents topics"],
+        alpha: float,
         smoothing: float,
         warm_sweeps: int = 0,
         burn_in: int = 0,
@@ -118,8 +121,7 @@ class EStep:
         tokens = packing.pack(
             words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct
         )
-        prior = np.asarray(alpha, np.float32)
-        numbers = (np.int32(pairing.pairs), prior[self.order] if prior.ndim else prior)
+        numbers = (np.int32(pairing.pairs), np.float32(alpha))
         schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
         return TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
 
@@ -138,6 +140,7 @@ class EStep:
         monitor: Monitor | None = None,
         stage: str = "topics",
         start: tuple[np.ndarray, np.ndarray] | None = None,
+        trace_points: int = 50,
     ) -> Estimates:
         """Sample, and average the counts after the burn-in.
 
@@ -150,7 +153,7 @@ class EStep:
             sweeps,
             self.mesh,
             state=None if start is None else self._state_from(*start, data, keys),
-            trace_every=max(2, sweeps // 50),
+            trace_every=min(max(2, sweeps // trace_points), 50),
             monitor=monitor,
             stage=stage,
         )

@@ -146,7 +146,8 @@ class TopicKernel:
     def _cells(self, document: Array, topic: Array) -> Array:
         return document * padded(self.topics) + topic
 
-    def _table(self, cells: Array) -> Array:
+    def table(self, cells: Array) -> Array:
+        """A flat, widened table of the shard's documents as documents x topics."""
         return cells.reshape(self.documents + 1, -1)[:-1, : self.topics]
 
     def _own_documents(self, tokens: Tokens) -> Int[Array, " documents"]:
@@ -160,6 +161,7 @@ class TopicKernel:
         priors = state if self.learn_priors else data
         alpha = priors.alpha
         if alpha.ndim:
+            alpha = jnp.broadcast_to(alpha, (len(data.lengths), self.topics))
             alpha = widen(alpha.at[self._own_documents(data.tokens)].get(mode="clip")).ravel()
         warm = sweep < data.warm_sweeps
         per_topic = warm * data.lengths.sum() / self.topics
@@ -195,7 +197,7 @@ class TopicKernel:
 
     def _urns(self, state: TopicState, data: TopicData) -> tuple[Urns, Urns]:
         largest = self.largest_count
-        in_documents = concentration.histogram(self._table(state.document_counts), largest)
+        in_documents = concentration.histogram(self.table(state.document_counts), largest)
         in_pairs = concentration.histogram(state.pair_counts, largest)
         return (
             Urns(lax.psum(in_documents, SHARDS), data.lengths, self.topics),
@@ -256,7 +258,7 @@ class Uncollapsed(TopicKernel):
         self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
     ) -> tuple[Array, Array, Array]:
         share_key, token_key = jax.random.split(key)
-        shape = self._table(state.document_counts + alpha)
+        shape = self.table(state.document_counts + alpha)
         counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
         theta = widen(draws.dirichlet(share_key, shape, counter=counter)).ravel()
 

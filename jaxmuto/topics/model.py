@@ -114,7 +114,7 @@ def muto(
         theta = numpyro.sample("theta", dist.Dirichlet(prior))
 
     # For each language, a row for each topic, over its side of the pairs, and one for its background.
-    sources = jnp.zeros((2, topics + 1, max(sizes)), beta.dtype)
+    sources = jnp.zeros((2, topics + 1, max(sizes)))
     for side, size in enumerate(sizes):
         unmatched = jnp.setdiff1d(jnp.arange(size), matching[side], size=size - pairs)
         sources = sources.at[side].set(

@@ -1,0 +1,121 @@
+import logging
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from jaxmuto.errors import InputError
+from jaxmuto.text.corpus import Corpus
+from jaxmuto.topics import paper_step, profile_step, profiles
+from jaxmuto.topics.pairing import Pairing
+from jaxmuto.topics.priors import EditPrior
+from jaxmuto.topics.variational import Variational
+from tests.topics import toy
+
+TWO = {language: toy.texts()[language] for language in ("en", "de")}
+TRUE = set(toy.translations("de"))
+
+
+def recovered(model):
+    return len({row[:2] for row in model.matching} & TRUE)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return toy.fit(TWO, pairs=50)
+
+
+def test_the_profile_step_finds_words_that_look_nothing_alike(model):
+    assert len(model.matching) == 50 and recovered(model) >= 40
+    assert recovered(toy.fit(TWO, pairs=50, method="prior-only")) < 25
+    assert all(0 <= row[-1] <= 1 for row in model.matching)
+
+
+def test_ids_and_the_order_of_documents_change_nothing(model):
+    shuffled = {language: list(own.values())[::-1] for language, own in TWO.items()}
+    again = toy.fit(shuffled, pairs=50)
+    assert [row[:2] for row in again.matching] == [row[:2] for row in model.matching]
+    np.testing.assert_allclose(
+        again.documents["de"].shares[::-1], model.documents["de"].shares, 1e-4
+    )
+
+
+def test_a_vocabulary_of_many_tiles_is_matched_to_its_end(monkeypatch):
+    monkeypatch.setattr(profile_step, "TILE", 25)
+    model = toy.fit(TWO, pairs=60)
+    rarest = set(model.language("en").vocabulary.words[40:])
+    assert len({row[:2] for row in model.matching if row[0] in rarest} & TRUE) >= 8
+
+
+def test_the_papers_method_grows_its_matching_to_the_size_asked_for():
+    model = toy.fit(TWO, {"dictionary": sorted(TRUE)}, method="paper", pairs=45)
+    assert len(model.matching) == recovered(model) == 45
+
+
+def test_equation_1():
+    random = np.random.default_rng(0)
+    first, second, mass = random.random((3, 4)), random.random((2, 4)), 9 + random.random(4)
+    joint = first[2] + second[1]
+    found = paper_step.topic_log_likelihood(first, second, mass, 0.1)
+    assert found[2, 1] == pytest.approx((joint * np.log((joint + 0.1) / mass)).sum(), rel=1e-5)
+    background = paper_step.background_log_likelihood(np.array([500.0, 300, 200]), np.array([0]))
+    np.testing.assert_allclose(background, [500, 300, 200] * np.log([0.5, 0.6, 0.4]), rtol=1e-4)
+
+
+@pytest.mark.parametrize(("method", "pairs"), [("union", 100), ("intersection", 20)])
+def test_the_baselines_join_identical_words_alone(method, pairs):
+    model = toy.fit(TWO, method=method)
+    assert (
+        model.topics.shape == (toy.THEMES, pairs) and recovered(model) == len(model.matching) == 20
+    )
+
+
+def test_a_variational_e_step_serves_the_same_m_step():
+    model = toy.fit(TWO, {"e_step": Variational(steps=800, batch_size=100)}, pairs=50, rounds=1)
+    assert recovered(model) >= 38
+    english = toy.lexicon()["en"]
+    tops = [model.top_pairs(topic, 1)[0][0][0] for topic in range(toy.THEMES)]
+    assert len({english.index(word) // toy.THEME_WORDS for word in tops}) >= toy.THEMES - 1
+
+
+def test_languages_that_share_nothing_are_refused_with_a_remedy():
+    with pytest.raises(InputError, match=r"share no word.*--dictionary"):
+        toy.fit({"en": ["cat dog cat"], "zh": ["猫 狗 猫"]})
+
+
+def test_shared_spellings_with_unrelated_uses_are_called_too_little(caplog):
+    words = toy.lexicon()["de"]
+    swap = dict(zip(words, np.random.default_rng(0).permutation(words), strict=True))
+    scrambled = [" ".join(swap[w] for w in text.split()[1:]) for text in TWO["de"].values()]
+    with caplog.at_level(logging.WARNING):
+        model = toy.fit({"en": TWO["en"], "de": scrambled})
+    assert model.metrics["languages"]["de"]["weak"] and "--dictionary" in caplog.text
+
+
+def test_the_edit_prior_reads_across_scripts():
+    prior = EditPrior(["telephone", "president"], ["президент", "собака", "телефон"])
+    everything = slice(None), slice(None)
+    assert prior.evidence(*everything).argmax(axis=1).tolist() == [2, 0]
+    assert prior.log_weights(*everything)[1, 0] == pytest.approx(-np.log(0.1 + 1))
+
+
+def test_a_rare_compound_counts_for_its_parts():
+    corpus = Corpus(
+        ["a", "b"], ["dampfmaschine", "xyz", "dampf"], np.arange(3), np.array([0, 2, 3])
+    )
+    split = profiles.split_compounds(corpus, ["maschine", "dampf"])
+    assert split.words.tolist() == [1, 0, 1] and split.offsets.tolist() == [0, 2, 3]
+
+
+def test_neighbours_stop_at_the_end_of_a_document():
+    corpus = Corpus(["a", "b"], list("wxyz"), np.array([0, 1, 1, 1, 2, 3]), np.array([0, 5, 6]))
+    near, wide = (table.toarray() for table in profiles.neighbours(corpus, 4, np.arange(4)))
+    assert (near[0, 2], wide[0, 2], wide[2, 0], wide[3].sum()) == (0, 0.5, 0.5, 0)
+
+
+def test_weights_make_a_pair_equally_common_unless_documents_are_short():
+    counts = [sparse.csr_array(np.array(rows)) for rows in ([[90, 30]], [[30, 90]])]
+    words = np.array([[0, 0], [1, 1]])
+    weights = Pairing.weighted(words, counts).weights
+    np.testing.assert_allclose(weights[:, 0] / weights[:, 1], [1 / 3, 3], rtol=1e-5)
+    assert (Pairing.weighted(words, [table / 10 for table in counts]).weights == 1).all()

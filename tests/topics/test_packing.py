@@ -1,0 +1,33 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxmuto.topics import packing
+
+
+@given(
+    sizes=st.lists(st.tuples(st.integers(0, 40), st.floats(0, 1)), min_size=1, max_size=30),
+    shards=st.integers(1, 5),
+    lanes=st.sampled_from([1, 4, 16]),
+    distinct=st.booleans(),
+)
+def test_every_token_has_one_slot_in_its_documents_order(sizes, shards, lanes, distinct):
+    room = np.array([size for size, _ in sizes])
+    lengths = np.array([int(size * matched) for size, matched in sizes])
+    words = np.arange(lengths.sum()) % 7
+    bounds = packing.split_documents(room, shards)
+    layout = packing.plan(room, bounds, 4, lanes, distinct)
+    tokens = packing.pack(words, lengths, bounds, layout, 7, distinct)
+
+    real = tokens.number >= 0
+    assert sorted(tokens.number[real]) == list(range(len(words)))
+    np.testing.assert_array_equal(tokens.word[real], words[tokens.number[real]])
+    document = (tokens.document + tokens.first_document[:, None, None, None])[real]
+    np.testing.assert_array_equal(
+        document, np.repeat(range(len(room)), lengths)[tokens.number[real]]
+    )
+    shard, block, row, _ = np.nonzero(real)
+    assert (block < tokens.blocks[shard]).all()
+    for own in (document == number for number in range(len(room)) if distinct):
+        assert (np.diff((block * layout.rows + row)[own]) > 0).all()
+        assert (np.diff(tokens.number[real][own]) == 1).all()

@@ -123,7 +123,8 @@ class Program:
         )
 
     def _on_sharded(self, function: Callable[[Any], Any], fields: Any) -> Any:
-        names = self.kernel.sharded.intersection(fields._fields)
+        # In a fixed order, or the program's text and its cache key would vary between runs.
+        names = sorted(self.kernel.sharded.intersection(fields._fields))
         return fields._replace(**{n: jax.tree.map(function, getattr(fields, n)) for n in names})
 
     def _own(self, fields: Any) -> Any:

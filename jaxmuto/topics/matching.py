@@ -91,9 +91,9 @@ def _reduced_costs(
     for heat in (spread * 0.5 ** np.arange(14)).tolist():
         odds = np.exp(np.clip((gains - row - column) / heat, -30, 30))
         right = np.ones_like(column_mass)
-        for _ in range(40):
-            left = np.clip(row_mass / (odds @ right), 1e-9, 1e9)
-            right = np.clip(column_mass / (left @ odds), 1e-9, 1e9)
+        for _ in range(40):  # einsum, since BLAS's threads cost more than they save here.
+            left = np.clip(row_mass / np.einsum("ij,j", odds, right), 1e-9, 1e9)
+            right = np.clip(column_mass / np.einsum("i,ij", left, odds), 1e-9, 1e9)
         row, column = row - heat * np.log(left[:, None]), column - heat * np.log(right)
     return row.astype(np.float64) + column - gains
 

@@ -5,6 +5,7 @@ it lies in an array. So one seed gives one result however the work is packed or 
 fuse into vector code, which makes them many times faster on a CPU than `jax.random`'s.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 
@@ -17,15 +18,16 @@ Key = UInt32[Array, "2"]
 """A raw Threefry key, as `jax.random.PRNGKey` makes and `jax.random.fold_in` derives."""
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
+_RETRY_ROWS = 16
 
 
 def threefry(
-    key: Key, counter: Integer[Array, "*shape"], stream: Integer[Array, ""] | int = 0
+    key: Key, counter: Integer[Array, "*shape"], stream: Integer[Array, "*#shape"] | int = 0
 ) -> tuple[UInt32[Array, "*shape"], UInt32[Array, "*shape"]]:
     """Threefry-2x32 with 20 rounds (Salmon et al. 2011), unrolled so that it vectorises."""
     schedule = (key[0], key[1], key[0] ^ key[1] ^ jnp.uint32(0x1BD11BDA))
     x = counter.astype(jnp.uint32) + schedule[0]
-    y = jnp.full_like(x, stream) + schedule[1]
+    y = jnp.broadcast_to(stream, x.shape).astype(jnp.uint32) + schedule[1]
     for group in range(1, 6):
         for bits in _ROTATIONS[(group - 1) % 2]:
             x = x + y
@@ -49,6 +51,20 @@ def cell_counters(shape: Sequence[int]) -> UInt32[Array, "*shape"]:
     return jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
 
 
+def _try_gamma(
+    key: Key, d: Float[Array, " cells"], counter: Integer[Array, " cells"], number: Array
+) -> Float[Array, " cells"]:
+    """Try `number` at a Gamma(d + 1/3) draw: the draw, or minus `number` if it is rejected."""
+    first, second = threefry(key, counter, number.astype(jnp.int32))
+    normal = math.sqrt(2) * lax.erf_inv(2 * _open_unit(first) - 1)
+    t = normal * lax.rsqrt(9 * d)
+    # The test's d (1 - v + log v) cancels badly when d is large; this is its series there.
+    series = -(t**4) * (0.75 - t * (0.6 - 0.5 * t))
+    direct = 3 * jnp.log(jnp.maximum(1 + t, 0)) - t * (3 - t * (1.5 - t))
+    reject = jnp.log(_open_unit(second)) >= d * jnp.where(jnp.abs(t) < 0.05, series, direct)
+    return jnp.where(reject & jnp.isfinite(d), -number, d * (1 + t) ** 3)
+
+
 def log_gamma(
     key: Key, concentration: Float[Array, "*shape"], counter: Integer[Array, "*shape"] | None = None
 ) -> Float[Array, "*shape"]:
@@ -61,22 +77,29 @@ def log_gamma(
     small = concentration < 1
     d = jnp.where(small, concentration + 1, concentration) - 1 / 3
 
-    def attempt(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        number, drawn = carry
-        first, second = threefry(key, counters, number)
-        normal = math.sqrt(2) * lax.erf_inv(2 * _open_unit(first) - 1)
-        t = normal * lax.rsqrt(9 * d)
-        # The test's d (1 - v + log v) cancels badly when d is large; this is its series there.
-        series = -(t**4) * (0.75 - t * (0.6 - 0.5 * t))
-        direct = 3 * jnp.log(jnp.maximum(1 + t, 0)) - t * (3 - t * (1.5 - t))
-        accept = jnp.log(_open_unit(second)) < d * jnp.where(jnp.abs(t) < 0.05, series, direct)
-        return number + 1, jnp.where((drawn == 0) & accept, d * (1 + t) ** 3, drawn)
-
-    _, drawn = lax.while_loop(
-        lambda carry: jnp.min(carry[1]) == 0,
-        attempt,
-        (jnp.uint32(1), jnp.where(jnp.isfinite(d), 0, d)),
+    # Under 5% of first tries fail, so each later round retries just one cell of each column.
+    columns = -(-d.size // _RETRY_ROWS)
+    flat_d, flat_counters = (
+        jnp.pad(x.ravel(), (0, _RETRY_ROWS * columns - d.size), constant_values=1)
+        for x in (d, counters)
     )
+
+    def pending(rows: Array) -> tuple[Array, ...]:
+        row = functools.reduce(jnp.maximum, (jnp.where(x < 0, r, 0) for r, x in enumerate(rows)))
+        cell = row * columns + jnp.arange(columns)
+        return rows, row, rows.ravel()[cell], flat_d[cell], flat_counters[cell]
+
+    # The cells are carried into the next round: fused with their lookups, tries do not vectorise.
+    def retry(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        rows, row, last, own_d, own_counters = carry
+        again = _try_gamma(key, own_d, own_counters, 1 - jnp.minimum(last, 0))
+        retried = (jnp.arange(_RETRY_ROWS)[:, None] == row) & (rows < 0)
+        return pending(jnp.where(retried, again, rows))
+
+    first = _try_gamma(key, flat_d, flat_counters, jnp.ones_like(flat_d))
+    first = first.reshape(_RETRY_ROWS, columns)
+    drawn = lax.while_loop(lambda carry: jnp.any(carry[2] < 0), retry, pending(first))[0]
+    drawn = drawn.ravel()[: d.size].reshape(d.shape)
     return jnp.log(drawn) + jnp.where(small, jnp.log(uniform(key, counters)) / concentration, 0)
 
 

@@ -20,7 +20,7 @@ from jaxmuto.topics.matching import Edges, assign_sparse, merge
 from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.paper_step import PaperStep
 from jaxmuto.topics.problem import LanguagePair, Side
-from jaxmuto.topics.profile_step import ProfileStep
+from jaxmuto.topics.profile_step import CORE_TILES, TILE, ProfileStep
 from jaxmuto.topics.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
@@ -75,6 +75,8 @@ class StochasticEM:
             learn_priors=settings.learn_priors,
         )
         self.sampler.check_memory(settings.chains)
+        # Only the last matching of a large vocabulary reaches past its commonest words.
+        self.usual_room = min(room, CORE_TILES * TILE)
 
     def run(self) -> Outcome:
         """Fit."""
@@ -193,6 +195,7 @@ class StochasticEM:
         def estimate() -> Arrays:
             if self.custom_e_step:
                 return self.custom_e_step(pairing.count(self.counts), settings, number).flat()
+            self.sampler.make_room(max(self.usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair
             warm = min(settings.sweeps // 2, 100) if start is None else 0
             data = self.sampler.data(

@@ -1,6 +1,6 @@
 """The E-step: sample the topics of a corpus under one matching after another."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from jaxmuto.topics.settings import Schedule
 from jaxmuto.topics.token_draw import padded
 
 # Rows x lanes of a block. A CPU's block fits its cache; an accelerator's fills the device.
-_CPU_BLOCK, _ACCELERATOR_BLOCK = (32, 128), (2048, 2048)
+_CPU_BLOCK, _CPU_BLOCK_OF_MANY_TOPICS, _ACCELERATOR_BLOCK = (32, 128), (256, 16), (2048, 2048)
 
 
 class Estimates(NamedTuple):
@@ -96,7 +96,8 @@ class EStep:
             schedule = "collapsed" if on_cpu and not lopsided else "uncollapsed"
         self.distinct = schedule == "collapsed"
         self.bounds = packing.split_documents(lengths, mesh.size)
-        block = _CPU_BLOCK if on_cpu else _ACCELERATOR_BLOCK
+        cpu_block = _CPU_BLOCK if topics <= 256 else _CPU_BLOCK_OF_MANY_TOPICS
+        block = cpu_block if on_cpu else _ACCELERATOR_BLOCK
         self.layout = packing.plan(lengths, self.bounds, *block, self.distinct)
         largest = int(max(lengths.max(), np.sort(counts.sum(axis=0))[-languages:].sum()))
         self.kernel = (Collapsed if self.distinct else Uncollapsed)(
@@ -124,6 +125,10 @@ class EStep:
         numbers = (np.int32(pairing.pairs), np.float32(alpha))
         schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
         return TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
+
+    def make_room(self, pairs: int) -> None:
+        """Set the tables' rows. Every row costs time in each sweep, and a change recompiles."""
+        self.kernel = replace(self.kernel, pairs=pairs)
 
     def check_memory(self, chains: int) -> None:
         """Refuse at once if this many chains cannot fit."""

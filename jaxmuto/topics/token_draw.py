@@ -50,7 +50,8 @@ def draw_topics(
 
     parts = [weight((-1, columns), document * rows + r, word * rows + r) for r in range(rows)]
     sums = sum(parts[1:], parts[0])
-    column, within = invert(uniforms, [sums[:, c] for c in range(min(columns, topics))])
+    # All columns, the padded ones too: given a part, XLA gathers each of them on its own.
+    column, within = invert(uniforms, [sums[:, c] for c in range(columns)])
     in_document, in_word = document * rows * columns + column, word * rows * columns + column
     cells = [weight((-1,), in_document + r * columns, in_word + r * columns) for r in range(rows)]
     return categorical(within, cells) * columns + column

@@ -46,7 +46,9 @@ def main() -> None:
     arguments = parser.parse_args()
     data = Path(os.environ["JAXMUTO_DATA"])
     print(
-        "| Benchmark | Pairs | From English | Into English | Within a language |\n|---|---|---|---|---|"
+        "| Benchmark | Pairs | From English | Into English | Within a language |\n"
+        + "|---" * 5
+        + "|"
     )
     for name in arguments.benchmarks:
         paths = {code: data / "topics" / name / f"{code}.jsonl.gz" for code in name.split("-")[-2:]}

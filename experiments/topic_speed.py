@@ -187,9 +187,8 @@ def compare_scale(counts, mesh) -> None:
     ):
         ours = Ours(corpus, 50, mesh, chains)
         seconds = min(timed(ours.run, 20) for _ in range(3)) / 20
-        print(
-            f"{name}: {1000 * seconds:.2f} ms a sweep, {chains * corpus.sum() / seconds:.3g} tokens/s"
-        )
+        rate = chains * corpus.sum() / seconds
+        print(f"{name}: {1000 * seconds:.2f} ms a sweep, {rate:.3g} tokens a second")
 
 
 def main() -> None:
@@ -199,9 +198,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     mesh, counts, repeats = device_mesh(arguments.device), wikipedia(2500), arguments.repeats
-    print(
-        f"JAX {jax.__version__}, {mesh.size} x {mesh.devices[0].device_kind}, {counts.sum():,} tokens"
-    )
+    devices = f"{mesh.size} x {mesh.devices[0].device_kind}"
+    print(f"JAX {jax.__version__}, {devices}, {counts.sum():,} tokens")
     print(
         "| Million tokens a second | Ours | tomotopy | Ratio | Compiling |\n|---|---|---|---|---|"
     )

@@ -134,7 +134,7 @@ class Program:
         return self._on_sharded(lambda x: x[None], fields)
 
     def _map(self, chain: Callable[..., Any], data: Any, *arguments: Any) -> Any:
-        """Run every chain: together with `vmap`, or in turn where that would spill a CPU's cache."""
+        """Run the chains together with `vmap`, or in turn if that would spill a CPU's cache."""
         size = sum(leaf.size for leaf in jax.tree.leaves(data))
         if platform(self.mesh) == "cpu" and size > _CPU_VMAP_SIZE:
             return lax.map(lambda own: chain(*own), arguments)

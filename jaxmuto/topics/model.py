@@ -113,7 +113,7 @@ def muto(
         prior = jnp.broadcast_to(alpha, (len(language), topics))
         theta = numpyro.sample("theta", dist.Dirichlet(prior))
 
-    # For each language, a row for each topic, over its side of the pairs, and one for its background.
+    # Each language has a row for each topic, over its side of the pairs, and one of background.
     sources = jnp.zeros((2, topics + 1, max(sizes)))
     for side, size in enumerate(sizes):
         unmatched = jnp.setdiff1d(jnp.arange(size), matching[side], size=size - pairs)

@@ -15,7 +15,12 @@ from jaxmuto.sampling.devices import SHARDS, platform
 from jaxmuto.sampling.kernel import Kernel
 from jaxmuto.sampling.monitor import Monitor
 
-_CPU_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+_CPU_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,
+    # XLA would abort the process once one core had waited a minute, as it may after Ctrl-Z.
+    "xla_cpu_collective_call_warn_stuck_seconds": 2**20,
+    "xla_cpu_collective_call_terminate_timeout_seconds": 2**21,
+}
 _CPU_VMAP_SIZE = 2**13
 
 

@@ -12,6 +12,7 @@ from jaxtyping import Float
 from scipy import sparse
 
 from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import check_memory, platform
 from jaxmuto.sampling.driver import chain_keys
 from jaxmuto.sampling.monitor import Arrays, Monitor
 from jaxmuto.topics.estep import EStep, Estimates
@@ -20,7 +21,7 @@ from jaxmuto.topics.matching import Edges, assign_sparse, merge
 from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.paper_step import PaperStep
 from jaxmuto.topics.problem import LanguagePair, Side
-from jaxmuto.topics.profile_step import CORE_TILES, TILE, ProfileStep
+from jaxmuto.topics.profile_step import ANCHORS, CORE_TILES, TILE, ProfileStep
 from jaxmuto.topics.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
@@ -84,6 +85,11 @@ class StochasticEM:
         return methods.get(self.settings.method, self._by_spelling)()
 
     def _profile(self) -> Outcome:
+        # Two languages' views at a time, on one device.
+        width = sum(ANCHORS) + 3 * self.settings.chains * self.settings.topics
+        views = 8 * width * max(len(side.words) for side in self.sides)
+        sharing = len(self.mesh.local_devices) if platform(self.mesh) == "cpu" else 1
+        check_memory(self.mesh, views / sharing, "vocabulary, topics or chains")
         with self.monitor.bar("word contexts", len(self.pairs)):
             steps = [ProfileStep(pair) for pair in self.pairs]
         matchings = [self._seeded(step.pair, step.seed()) for step in steps]

@@ -63,7 +63,7 @@ def resample(key: Key, urns: Urns, concentration: Float[Array, ""]) -> Float[Arr
         return number + 1, low, high, point, inside | (high - low < 1e-5)
 
     low = start - 2 * draw(1)
-    first = (jnp.int32(2), low, low + 2, start, jnp.bool_(False))
+    first: tuple[Array, ...] = (jnp.int32(2), low, low + 2, start, jnp.bool_(False))
     return jnp.exp(lax.while_loop(lambda carry: ~carry[-1], shrink, first)[3])
 
 

@@ -69,7 +69,7 @@ def run_chains(
     # A state laid out for another number of devices is of no use; the stage starts again.
     if saved and all(saved[f"state{i}"].shape == leaf.shape for i, leaf in enumerate(leaves)):
         restored = [saved.pop(f"state{i}") for i in range(len(leaves))]
-        state = program.place(structure.unflatten(restored), axis=1)
+        state = program.place(jax.tree.unflatten(structure, restored), axis=1)
         done = int(saved.pop("done"))
         trace = {name: list(values) for name, values in saved.items()}
     del leaves
@@ -182,5 +182,5 @@ class Program:
         )(keys, state, data, start, stop)
 
 
-compile_kernel = functools.cache(Program)
+compile_kernel: Callable[[Kernel, Mesh], Program] = functools.cache(Program)
 """The `Program` of a kernel on a mesh, made once so that its compilations are reused."""

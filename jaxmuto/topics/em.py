@@ -87,9 +87,9 @@ class StochasticEM:
     def _profile(self) -> Outcome:
         # Two languages' views at a time, on one device.
         width = sum(ANCHORS) + 3 * self.settings.chains * self.settings.topics
-        views = 8 * width * max(len(side.words) for side in self.sides)
+        needed = 8 * width * max(len(side.words) for side in self.sides)
         sharing = len(self.mesh.local_devices) if platform(self.mesh) == "cpu" else 1
-        check_memory(self.mesh, views / sharing, "vocabulary, topics or chains")
+        check_memory(self.mesh, needed / sharing, "vocabulary, topics or chains")
         with self.monitor.bar("word contexts", len(self.pairs)):
             steps = [ProfileStep(pair) for pair in self.pairs]
         matchings = [self._seeded(step.pair, step.seed()) for step in steps]

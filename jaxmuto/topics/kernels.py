@@ -97,7 +97,7 @@ class TopicKernel:
 
         empty = jnp.zeros((self.documents + 1) * padded(self.topics), jnp.int32)
         moved = self._sweep(at_random, data.tokens, jnp.zeros_like(data.tokens.word), empty)
-        sums = [jnp.zeros(counts.shape, jnp.float32) for counts in moved[1:]]
+        sums = jnp.zeros(moved[1].shape, jnp.float32), jnp.zeros(moved[2].shape, jnp.float32)
         return TopicState(*moved, data.alpha.mean(), data.smoothing, *sums, jnp.int32(0))
 
     def step(self, key: Key, state: TopicState, data: TopicData, sweep: Array) -> TopicState:

@@ -180,7 +180,7 @@ class ProfileStep:
         first, second = self.sides
         tiles = max(len(first.tiles), len(second.tiles)) if whole else CORE_TILES
         views, spreads = self._views(matching, topics, tiles)
-        weights = np.float32(VIEW_WEIGHTS[: len(spreads)]) / np.asarray(spreads)
+        weights = np.array(VIEW_WEIGHTS[: len(spreads)], np.float32) / np.asarray(spreads)
         affinity = profiles.affinity(first.forms[matching.first], second.forms[matching.second])
         affinity *= any(isinstance(prior, EditPrior) for prior in self.pair.prior.priors)
 

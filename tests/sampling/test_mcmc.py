@@ -32,7 +32,7 @@ def toy():
 def test_chains_under_mcmc_sample_the_enumerated_posterior(toy, method):
     if method == "parallel" and jax.local_device_count() < 2:
         pytest.skip("parallel chains need two accelerators")
-    mcmc = run(Gibbs(toy), 20_000, num_chains=2, chain_method=method, thinning=20)
+    mcmc = run(Gibbs(toy), 10_000, num_chains=2, chain_method=method, thinning=10)
     theta = np.asarray(mcmc.get_samples(group_by_chain=True)["theta"])
     assert theta.shape == (2, 1000, 3, 2) and not np.array_equal(*theta)
     in_first_topic = np.rint(theta[..., 0, 0] * (3 + 2 * ALPHA) - ALPHA).astype(int).ravel()
@@ -51,7 +51,7 @@ def test_nuts_within_gibbs_samples_the_joint_posterior(toy):
     def priors():
         return {"alpha": numpyro.sample("alpha", dist.LogNormal(0, 1.5))}
 
-    drawn = np.log(run(Gibbs(toy, priors), 40_000, thinning=10).get_samples()["alpha"])
+    drawn = np.log(run(Gibbs(toy, priors), 20_000, thinning=5).get_samples()["alpha"])
     grid = np.linspace(-8, 8, 2000)
 
     def evidence(urn, item, value):

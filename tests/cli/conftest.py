@@ -21,6 +21,7 @@ name = "topics-run"
 model = "topics"
 texts = { en = "en.jsonl", de = "de.jsonl" }
 topics = 8
+pairs = 80
 rounds = 2
 lemmas = false
 

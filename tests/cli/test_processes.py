@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's si
 RUNS = ("topics-run", "tags-run")
 RUN_BOTH = ("run", "both.toml", "--out", "again")
 FITS = {
-    "topics-run": "topics fit en=en.jsonl de=de.jsonl --topics 8 --rounds 2 --no-lemmas",
+    "topics-run": "topics fit en=en.jsonl de=de.jsonl --topics 8 --pairs 80 --rounds 2 --no-lemmas",
     "tags-run": "tags fit en=en.conllu de=de.conllu --lexicon en=en.lexicon.tsv "
     "--lexicon de=de.lexicon.tsv",
 }

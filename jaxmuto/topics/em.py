@@ -85,9 +85,12 @@ class StochasticEM:
         return methods.get(self.settings.method, self._by_spelling)()
 
     def _profile(self) -> Outcome:
+        return self._finish(*self._match_by_profile())
+
+    def _match_by_profile(self) -> tuple[list[Edges], list[Edges]]:
         # Two languages' views at a time, on one device.
         width = sum(ANCHORS) + 3 * self.settings.chains * self.settings.topics
-        needed = 8 * width * max(len(side.words) for side in self.sides)
+        needed = 6 * width * max(len(side.words) for side in self.sides)
         sharing = len(self.mesh.local_devices) if platform(self.mesh) == "cpu" else 1
         check_memory(self.mesh, needed / sharing, "vocabulary, topics or chains")
         with self.monitor.bar("word contexts", len(self.pairs)):
@@ -110,7 +113,7 @@ class StochasticEM:
                 found = self.monitor.remember(f"matching {number}.{other + 1}", grow)
                 matchings[other] = Edges(*(found[name] for name in Edges._fields))
                 candidates.append(Edges(*(found[f"all {name}"] for name in Edges._fields)))
-        return self._finish(matchings, candidates)
+        return matchings, candidates
 
     def _grow(
         self, step: ProfileStep, matching: Edges, topics: Any, seed_size: int, number: int

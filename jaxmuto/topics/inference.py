@@ -62,7 +62,9 @@ class ShareInference:
     ) -> None:
         self.topics, self.alpha, self.mesh = len(beta), np.float32(alpha), mesh
         self.steps = np.int32(steps)
-        table = np.ascontiguousarray(beta.T, np.float32)
+        # Rounded up, so that matchings of about the same size share a compilation.
+        table = np.zeros((max(4096, 1 << (beta.shape[1] - 1).bit_length()), len(beta)), np.float32)
+        table[: beta.shape[1]] = beta.T
         self.tables = [jax.device_put(table, device) for device in mesh.local_devices]
         usual = _CPU_SEGMENTS if platform(mesh) == "cpu" else _ACCELERATOR_SEGMENTS
         self.segments = max(usual, -(-len(table) // _WIDTH))

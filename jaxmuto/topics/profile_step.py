@@ -9,6 +9,7 @@ Wikipedia, and rounded.
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import chain
 
 import jax
 import jax.numpy as jnp
@@ -43,13 +44,17 @@ TILE, CORE_TILES = 2560, 2
 Views = list[Float[Array, "tile size"]]
 
 
+def _cosines(first: Float[Array, "rows size"], second: Float[Array, "columns size"]) -> Array:
+    return jnp.matmul(first.astype(jnp.float32), second.astype(jnp.float32).T, precision="highest")
+
+
 @jax.jit
 def _spreads(first: Views, second: Views) -> Float[Array, " views"]:
     """The standard deviation of each view's cosine between unrelated words."""
     spreads = []
     for a, b in zip(first, second, strict=True):
         step = max(1, len(a) // 256)
-        cosines = jnp.matmul(a[::step], b[step // 2 :: step].T, precision="highest")
+        cosines = _cosines(a[::step], b[step // 2 :: step])
         spreads.append(jnp.sqrt((cosines**2).sum() / jnp.maximum((cosines != 0).sum(), 1)))
     return jnp.maximum(jnp.stack(spreads), 1e-6)
 
@@ -68,7 +73,7 @@ def _score_tile(
     for column, table in enumerate(affinity):
         scores += FORM_WEIGHT * table[forms[0][:, column]][:, forms[1][:, column]]
     for a, b, weight in zip(first, second, weights, strict=True):
-        scores += weight * jnp.matmul(a, b.T, precision="highest")
+        scores += weight * _cosines(a, b)
     for column, weight in enumerate(HABIT_WEIGHTS):
         scores -= weight * jnp.abs(habits[0][:, column, None] - habits[1][:, column])
     return best_in_tile(scores)
@@ -99,6 +104,8 @@ class _Vocabulary:
     ) -> list[Views]:
         """Each tile's views, with the contexts read off the `anchors`."""
         by_view = []
+        # Half precision is ample for unit vectors, and a large vocabulary's are most of the memory.
+        kept = jnp.float32 if tiles <= CORE_TILES else jnp.float16
         for table, width in zip(self.neighbours, widths, strict=True):
             counts = table[: tiles * self.tile][:, np.searchsorted(self.columns, anchors[:width])]
             shares = pad_tile(counts.sum(axis=0) / max(counts.sum(), 1), (width,))
@@ -111,8 +118,8 @@ class _Vocabulary:
                 for rows in self.tiles[:tiles]
             )
             common = next(vectors)
-            rest = [profiles.centred(vector, common) for vector in vectors]
-            by_view.append([profiles.centred(common, common), *rest])
+            centred = (profiles.centred(vector, common) for vector in chain([common], vectors))
+            by_view.append([tile.astype(kept).block_until_ready() for tile in centred])
         if topics is not None:
             shape = (self.tile, topics.shape[1])
             by_view.append([jnp.asarray(pad_tile(topics[r], shape)) for r in self.tiles[:tiles]])

@@ -10,6 +10,8 @@ import numpy as np
 from jaxmuto.tagging.layout import NO_SET, TagData
 
 ALPHA, BETA, OMEGA, CONCENTRATION = 0.3, 0.06, 1.0, 1.0
+# With reference counts on, most of the time goes on counting references to the tables.
+compiled = numba.njit(fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
 
 
 class CollapsedSampler:
@@ -35,6 +37,7 @@ class CollapsedSampler:
         np.add.at(aligned, (language[at], values[set_of[at]], tags[at]), 1)
         totals = (emitted + BETA * allowed).reshape(languages, types, states).sum(1)
         usage = np.bincount(values, minlength=aligned.shape[1]).astype(float)
+        self.tag_weights, self.value_weights = np.zeros(states), np.zeros(len(usage))
         self.arguments = (
             (np.unique(text.ambiguous)[1:], words, language, allowed, set_of, members),
             (tags, values),
@@ -43,11 +46,11 @@ class CollapsedSampler:
         )
 
     def sweep(self) -> None:
-        _sweep_tags(*self.arguments)
-        _sweep_values(*self.arguments)
+        _sweep_tags(*self.arguments, self.tag_weights)
+        _sweep_values(*self.arguments, self.value_weights)
 
 
-@numba.njit(fastmath=True, inline="always")
+@compiled
 def _draw(weights):
     point = np.random.random() * weights.sum()
     for index in range(len(weights)):
@@ -57,7 +60,7 @@ def _draw(weights):
     return weights.argmax()
 
 
-@numba.njit(fastmath=True, inline="always")
+@compiled
 def _probability(tables, own, a, b, tag, value, normalised):
     """p(tag | a, b, value); without the normaliser, just the transition."""
     trigrams, histories, aligned = tables
@@ -70,13 +73,12 @@ def _probability(tables, own, a, b, tag, value, normalised):
     return (trigrams[own, a, b, tag] + ALPHA) * (aligned[own, value, tag] + OMEGA) / total
 
 
-@numba.njit(fastmath=True)
-def _sweep_tags(text, state, counts, normalised):
+@compiled
+def _sweep_tags(text, state, counts, normalised, weights):
     ambiguous, words, language, allowed, set_of, _ = text
     tags, values = state
     trigrams, histories, emitted, totals, aligned, _, _ = counts
     tables = (trigrams, histories, aligned)
-    weights = np.zeros(allowed.shape[1])
     for at in ambiguous:
         own, word = language[at], words[at]
         a, b, d, e = tags[at - 2], tags[at - 1], tags[at + 1], tags[at + 2]
@@ -107,14 +109,13 @@ def _sweep_tags(text, state, counts, normalised):
                 aligned[own, value, tag] += change
 
 
-@numba.njit(fastmath=True)
-def _sweep_values(text, state, counts, normalised):
+@compiled
+def _sweep_values(text, state, counts, normalised, weights):
     members = text[-1]
     tags, values = state
     trigrams, histories, _, _, aligned, sizes, usage = counts
     states = aligned.shape[2]
     tables = (trigrams, histories, aligned)
-    weights = np.zeros(len(usage))
     for number in range(len(members)):
         for change in (-1, 1):
             if change == 1:

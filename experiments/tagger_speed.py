@@ -79,7 +79,8 @@ def whole_fit(text: ParallelText, lexicons: dict[str, Lexicon]) -> tuple[float, 
             command += [f"{language}={language}.txt", "--lexicon", f"{language}={language}.tsv"]
         command += ["--out", "run", "--quiet"]
         environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(folder / "cache")}
-        elapsed = seconds(lambda: subprocess.run(command, cwd=folder, env=environment, check=True))
+        options = {"cwd": folder, "env": environment, "stdout": subprocess.DEVNULL}
+        elapsed = seconds(lambda: subprocess.run(command, check=True, **options))
     return elapsed, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
 
 
@@ -93,6 +94,7 @@ def hmmlearn_em(sentences: Sentences, training: int, lexicon: Lexicon) -> tuple[
         emissionprob_prior=1 + 0.01 * allowed,
         n_iter=EM_ITERATIONS,
         tol=-np.inf,
+        n_features=allowed.shape[1],
         init_params="",
         implementation="scaling",
     )

@@ -43,7 +43,8 @@ def projected_counts(
         # An entry that allows all the word's tags says nothing, and a language that lacks one of
         # them, as Czech lacks articles, cannot speak against it.
         counts = (source != language) & (shared.sum(1) < choices[met.row])
-        counts &= ~(has_lexicon & (options & lacks[source]).any(1))
+        if has_lexicon:
+            counts &= ~(options & lacks[source]).any(1)
         weights = counts * met.data / np.maximum(entries.sum(1), 1)[met.col] ** _AMBIGUITY_POWER
         by_word = _incidence(met.row, np.arange(met.nnz), (len(choices), met.nnz))
         votes = by_word @ (shared * weights[:, None])

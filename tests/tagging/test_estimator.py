@@ -165,3 +165,16 @@ def test_an_unfitted_tagger_and_a_wrong_language_say_so(tagger):
         Tagger().predict(["a"], "en")
     with pytest.raises(InputError, match="'en' is not one of the languages"):
         tagger.predict(["a"], "en")
+
+
+def test_tiny_priors_an_unused_tag_and_a_huge_sentence_give_finite_results():
+    texts = {"en": [["a", "dog"] * 1000, ["runs"], []], "de": [["ein", "Hund"] * 1000, [], ["er"]]}
+    lexicons = {**LEXICONS, "en": {**LEXICONS["en"], "oh": "UNUSED"}}
+    priors = ("transition_prior_per_tag", "emission_prior_per_word", "coupling_prior_per_tag")
+    tagger = Tagger(sweeps=12, **dict.fromkeys(priors, 1e-4))
+    tagger.fit(texts, lexicons, sets=np.tile(np.arange(2000)[:, None], 2))
+    assert np.isfinite(tagger.trace["log_likelihood"]).all()
+    tagged = tagger.transform([*texts["en"], ["oh", "new", "?"]], "en", confidence=True)
+    assert tagged.tags[0][1::2] == ["N"] * 1000
+    assert tagged.tags[3][::2] == ["UNUSED", "PUNCT"]
+    assert all(0 < confidence <= 1 for confidence in chain(*tagged.confidences))

@@ -105,7 +105,7 @@ def conjugate_posterior(program, data):
     return np.asarray(enumerate_all(single_shard(data), configurations(data)), np.float64)
 
 
-def integrated_posterior(program, data, draws=4000):
+def integrated_posterior(program, data, draws=20_000):
     """The same for any program, by averaging over draws of the parameters from their priors."""
 
     @jax.jit

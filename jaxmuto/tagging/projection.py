@@ -29,7 +29,7 @@ def projected_counts(
     language's other words have most often, which is all there is to go by without aligned sets.
     """
     entries, entry_language, in_set = _entries_in_sets(words, allowed & known[..., None], sets)
-    lacks = ~allowed[:, 1:].any(1)
+    lacks = np.count_nonzero(allowed[:, 1:], axis=1) == 0
     result = np.zeros(allowed.shape, np.float32)
     for language, tokens in enumerate(words):
         choices, has_lexicon = allowed[language].sum(1), known[language].any()

@@ -182,5 +182,5 @@ class Program:
         )(keys, state, data, start, stop)
 
 
-compile_kernel: Callable[[Kernel, Mesh], Program] = functools.cache(Program)
+compile_kernel = functools.cache(Program)
 """The `Program` of a kernel on a mesh, made once so that its compilations are reused."""

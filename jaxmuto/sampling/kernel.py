@@ -1,5 +1,6 @@
 """What a Markov kernel is."""
 
+from collections.abc import Hashable
 from typing import Any, ClassVar, Protocol
 
 from jaxtyping import Array, Int
@@ -7,7 +8,7 @@ from jaxtyping import Array, Int
 from jaxmuto.sampling.draws import Key
 
 
-class Kernel(Protocol):
+class Kernel(Hashable, Protocol):
     """Pure functions for one chain on one shard, over `NamedTuple`s of arrays.
 
     A kernel is a frozen dataclass of whatever fixes the compiled program, so equal kernels share

@@ -91,7 +91,8 @@ def learning_table(cells: Cells) -> None:
         both = [(cells[c, prior, k], cells[c, f"{prior}-only", k]) for c in CORPORA for k in TOPICS]
         right = sum(a["translation_accuracy"] > b["translation_accuracy"] for a, b in both)
         ranked = sum(a["misranked"] < b["misranked"] for a, b in both)
-        rows.append([prior, *(f"{wins} of {len(both)}" for wins in (right, ranked))])
+        accurate = f"{right} of {len(both)}" if prior in TRANSLATORS else ""
+        rows.append([prior, accurate, f"{ranked} of {len(both)}"])
     print_table("Learned against prior only", ["Prior", "More accurate", "Fewer misranked"], rows)
 
 

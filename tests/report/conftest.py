@@ -44,7 +44,7 @@ def muto():
     }
     texts["ar"]["empty"] = ""
     words = {label: [word for theme in own for word in theme] for label, own in THEMES.items()}
-    pairs = [pair for label in ("ar", "zh") for pair in zip(words["en"], words[label], strict=True)]
+    pairs = [list(zip(words["en"], words[label], strict=True)) for label in ("ar", "zh")]
     model = MuTo(topics=3, method="prior-only", pairs=13, tokenized=True, chains=3, sweeps=60)
     return model.fit(texts, dictionary=pairs)
 

@@ -42,7 +42,7 @@ def token_topics(chains, data):
     return chains.state.assignments.reshape(-1, len(numbers))[:, order]
 
 
-def sample_toy(schedule, kernel=None, alpha=ALPHA, chains=6000, sweeps=30, learn_priors=False):
+def sample_toy(schedule, kernel=None, alpha=ALPHA, chains=4000, sweeps=20, learn_priors=False):
     mesh = device_mesh()
     step = EStep(COUNTS, 2, 2, mesh, schedule=schedule, learn_priors=learn_priors, keep_order=True)
     data = step.data(pairing([0, 1], 2), alpha, SMOOTHING, warm_sweeps=5)

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import jax
 import numpy as np
 from jaxtyping import Float, Int
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.sampling.devices import device_mesh, platform
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
 from jaxmuto.text.corpus import Corpus
@@ -70,7 +71,9 @@ class MuTo:
         knowledge = Knowledge.gather(self.settings, dictionary, pin, forbid, prior)
         corpora = corpora or fitting.read_corpora(sources, self.settings)
         monitor = monitor or Monitor()
-        self._fitted = fitting.fit(corpora, knowledge, self.settings, mesh, monitor, e_step)
+        # The M-step is not sharded, and must still run on the kind of device asked for.
+        with jax.default_device(platform(mesh)):
+            self._fitted = fitting.fit(corpora, knowledge, self.settings, mesh, monitor, e_step)
         self._inference = None
         return self
 

@@ -126,10 +126,12 @@ class TopicKernel:
         log_joint = concentration.log_evidence(documents, state.alpha)
         log_joint += concentration.log_evidence(pairs, state.smoothing)
         tokens = jnp.maximum(data.lengths.sum(), 1)
+        # Summed as integers, so that no choice of the compiler's changes the last digit.
+        entropies = jnp.rint(jax.scipy.special.entr(pairs.totals / tokens) * 2**20)
         learned = {"alpha_per_topic": state.alpha, "lambda_per_pair": state.smoothing}
         return {
             "log_joint": log_joint / tokens,
-            "topic_entropy": jax.scipy.special.entr(pairs.totals / tokens).sum(),
+            "topic_entropy": entropies.astype(jnp.int32).sum() / 2**20,
             **(learned if self.learn_priors else {}),
         }
 

@@ -1,7 +1,7 @@
 """An E-step by stochastic variational inference, for programs that the Gibbs kernels do not fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ from jaxtyping import Array, Float, Int
 from numpyro import handlers
 from numpyro.infer import SVI, Trace_ELBO, init_to_uniform
 from numpyro.infer.autoguide import AutoNormal
+from numpyro.infer.util import constrain_fn
 from scipy import sparse
 
 from jaxmuto.errors import InputError
@@ -20,6 +21,7 @@ from jaxmuto.topics.estep import Estimates
 from jaxmuto.topics.settings import TopicSettings
 
 _TRACE_POINTS = 20
+_LOCATION = "_auto_loc"
 
 
 @jax.tree_util.register_dataclass
@@ -79,13 +81,13 @@ class Variational:
         fit = svi.run(key, self.steps, bags, progress_bar=False, stable_update=True)
 
         # Run once more on every document, since the sites may be functions of other sites.
-        values = guide.median(fit.params) | {"documents": jnp.arange(counts.shape[0])}
-        whole = Bags(bags.pair, bags.count, bags.pairs, bags.topics, counts.shape[0])
-        sites = handlers.trace(handlers.substitute(handlers.seed(self.program, key), values))
-        found = sites.get_trace(whole)
+        medians = {n.removesuffix(_LOCATION): x for n, x in fit.params.items() if _LOCATION in n}
+        whole = replace(bags, batch_size=counts.shape[0])
+        program = handlers.substitute(handlers.seed(self.program, key), fit.params)
+        found = constrain_fn(program, (whole,), {}, medians, return_deterministic=True)
         if missing := {"theta", "beta"} - found.keys():
             raise InputError(f"the program has no site named {missing.pop()!r}")
-        theta, beta = (np.asarray(found[name]["value"]) for name in ("theta", "beta"))
+        theta, beta = (np.asarray(found[name]) for name in ("theta", "beta"))
 
         in_documents = theta * np.maximum(counts.sum(axis=1), 1)[:, None].astype(np.float32)
         parts = np.array_split(np.asarray(fit.losses), min(_TRACE_POINTS, self.steps))

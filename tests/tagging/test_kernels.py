@@ -115,7 +115,7 @@ def test_conditionals_of_the_normalised_models_are_those_of_their_programs(metho
     ],
     ids=["product", "paper", "merged"],
 )
-def test_a_sweep_lowers_for_accelerators_without_callbacks_or_float64(method, kernel):
+def test_a_sweep_lowers_for_accelerators_without_host_calls_or_float64(method, kernel):
     text = TrainingText.create(toy.SENTENCES, toy.LEXICONS, cased=True)
     data = tag_data(text, toy.SETS, TagSettings(method=method))
     program, keys = Program(kernel, toy.one_device()), chain_keys(0, 2)

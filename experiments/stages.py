@@ -1,6 +1,6 @@
 """Time every stage through the command line and the Python API, with its peak memory.
 
-    python experiments/stages.py [small] [large] [growth] [--only TEXT]
+    python experiments/stages.py [small] [large] [growth] [--only PATTERN]
 
 `small` and `large` are real corpora; a peer runs beside each stage that has one. `growth` runs
 whole fits on inputs made to be big or awkward, each under a cap on its memory.
@@ -9,6 +9,7 @@ whole fits on inputs made to be big or awkward, each under a cap on its memory.
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -184,14 +185,14 @@ def growth_stages(_: str, scratch: Path) -> Iterator[Stage]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", nargs="*", default=["small", "large"])
-    parser.add_argument("--only", default="", help="run the stages whose name holds this text")
+    parser.add_argument("--only", default="", help="run the stages whose name matches this pattern")
     arguments = parser.parse_args()
     print("| Input | Stage | Through | Seconds | CPU seconds | Peak GB |\n" + "|---" * 6 + "|")
     for size in arguments.inputs:
         for stages in (growth_stages,) if size == "growth" else (topic_stages, tag_stages):
             with tempfile.TemporaryDirectory() as folder:
                 for name, stage in stages(size, Path(folder)):
-                    if arguments.only not in name:
+                    if not re.search(arguments.only, name):
                         continue
                     start, busy = time.perf_counter(), time.process_time()
                     if isinstance(stage, list):

@@ -126,8 +126,8 @@ class TopicKernel:
         log_joint = concentration.log_evidence(documents, state.alpha)
         log_joint += concentration.log_evidence(pairs, state.smoothing)
         tokens = jnp.maximum(data.lengths.sum(), 1)
-        # Summed as integers, so that no choice of the compiler's changes the last digit.
-        entropies = jnp.rint(jax.scipy.special.entr(pairs.totals / tokens) * 2**20)
+        # A reciprocal and an integer sum leave the compiler no choice that changes a last digit.
+        entropies = jnp.rint(jax.scipy.special.entr(pairs.totals * (1 / tokens)) * 2**20)
         learned = {"alpha_per_topic": state.alpha, "lambda_per_pair": state.smoothing}
         return {
             "log_joint": log_joint / tokens,

@@ -7,7 +7,6 @@ Wikipedia, and rounded.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import chain
 
@@ -135,8 +134,7 @@ class ProfileStep:
         largest = max(len(side.words) for side in sides)
         self.tile = -(-largest // -(-largest // TILE))
         shared = _shared_rare_words(*sides)
-        with ThreadPoolExecutor() as pool:
-            self.sides = list(pool.map(lambda side: _Vocabulary(side, shared, self.tile), sides))
+        self.sides = [_Vocabulary(side, shared, self.tile) for side in sides]
         room = min(side.core for side in self.sides) + len(shared)
         self.widths = [min(most, room) for most in ANCHORS]
         self._prior = lru_cache(CORE_TILES**2)(self._prior_tile)

@@ -21,7 +21,7 @@ from jaxmuto.text.corpus import Corpus
 NEAR, WIDE = 2, 15
 """The reach of the two contexts, in terms."""
 
-_CHUNK, _FORMS, _SHORTEST_PART = 2**20, 128, 4
+_FORMS, _SHORTEST_PART = 128, 4
 _PSEUDO_COUNT = 2.0
 
 
@@ -54,13 +54,15 @@ def neighbours(corpus: Corpus, rows: int, columns: np.ndarray) -> list[sparse.cs
     size = len(corpus.vocabulary)
     document = np.repeat(np.arange(len(corpus.ids), dtype=np.int32), np.diff(corpus.offsets))
     tables = [sparse.csr_array((size, size), dtype=np.int64) for _ in range(2)]
-    for start in range(0, len(corpus.words), _CHUNK):
-        words, owner = (x[start : start + _CHUNK + WIDE] for x in (corpus.words, document))
+    # Small chunks save memory, and few chunks save adding up tables.
+    chunk = int(np.clip(len(corpus.words) // 8, 2**18, 2**21))
+    for start in range(0, len(corpus.words), chunk):
+        words, owner = (x[start : start + chunk + WIDE] for x in (corpus.words, document))
         for table, gaps in enumerate((range(1, NEAR + 1), range(NEAR + 1, WIDE + 1))):
             parts = []
             for gap in gaps:
                 apart = (owner[gap:] == owner[:-gap]) & (words[gap:] != words[:-gap])
-                left = np.flatnonzero(apart[:_CHUNK])
+                left = np.flatnonzero(apart[:chunk])
                 parts.append(
                     (np.full(len(left), round(16 / gap**0.5)), words[left], words[left + gap])
                 )

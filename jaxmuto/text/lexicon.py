@@ -94,6 +94,8 @@ def _collect(entries: Iterable[tuple[str, Iterable[str]]], language: str, name: 
             f"{name} has {count} different tags, over the limit of {limits.TAGS}; "
             "put the word first and use coarser tags"
         )
+    if count > max(20, 2 * len(lexicon)):
+        raise InputError(f"{name} has {count} tags for {len(lexicon)} words; put the word first")
     return lexicon
 
 

@@ -56,3 +56,10 @@ def test_lexicon_is_read_off_folded_counts(write, conllu):
     treebank = read_sentences(path, "en", ReadSettings())
     assert lexicon_from_treebank(treebank, "en", min_count=2) == {"run": {"N", "V"}}
     assert list(lexicon_from_treebank(treebank, "en", top=2)) == ["run", "a"]
+
+
+def test_a_small_lexicon_with_the_tag_first_is_refused(tmp_path):
+    path = tmp_path / "swapped.tsv"
+    path.write_text("".join(f"{'NV'[n % 2]}\tword{n}\n" for n in range(30)))
+    with pytest.raises(InputError, match="30 tags for 2 words; put the word first"):
+        read_lexicon(path, "en")

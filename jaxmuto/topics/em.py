@@ -33,7 +33,7 @@ PASSES = 3
 """Matchings in one profile M-step: each gives the next its anchors."""
 CONFIDENT = 0.25
 DEFAULT_SHARE = 0.6
-WEAK_SEED, WEAK_AGREEMENT = 20, 0.5
+WEAK_SEED, WEAK_AGREEMENT, WEAK_SIGNIFICANCE = 10, 0.5, 3.0
 
 
 class Outcome(NamedTuple):
@@ -256,13 +256,14 @@ class StochasticEM:
 
     def _judge_ties(self, pair: LanguagePair, agreement: float) -> None:
         ties = self.ties[pair.second.language]
-        weak = ties["seed_pairs"] < WEAK_SEED or agreement < WEAK_AGREEMENT
+        seeds = ties["seed_pairs"]
+        weak = seeds < WEAK_SEED or agreement < max(WEAK_AGREEMENT, WEAK_SIGNIFICANCE / seeds**0.5)
         ties.update(seed_agreement=round(agreement, 3), weak=weak)
         if weak:
             logger.warning(
                 "too little ties %s together (%d seed pairs, whose contexts agree by %.1f standard "
                 "deviations), so the matching is unreliable; %s",
-                *(_names(pair), ties["seed_pairs"], agreement, _REMEDY),
+                *(_names(pair), seeds, agreement, _REMEDY),
             )
 
 

@@ -43,14 +43,16 @@ def command(arguments: list[str], scratch: Path) -> tuple[float, float]:
     environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(scratch / "cache")}
     program = [sys.executable, "-m", "jaxmuto", *arguments]
     child = subprocess.Popen(program, cwd=scratch, env=environment, stdout=subprocess.DEVNULL)
+    peak = 0  # Polled, since the kernel's own figure counts this process's memory at the fork.
     while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
-        if psutil.Process(child.pid).memory_info().rss > MEMORY_CAP:
+        peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+        if peak > MEMORY_CAP:
             child.kill()
         time.sleep(0.02)
     child.returncode = os.waitstatus_to_exitcode(ended[1])
     if child.returncode:
         raise SystemExit(f"{' '.join(arguments)} ended with status {child.returncode}")
-    return ended[2].ru_utime + ended[2].ru_stime, ended[2].ru_maxrss / 1e6
+    return ended[2].ru_utime + ended[2].ru_stime, peak / 1e9
 
 
 def labelled(paths: dict[str, Path]) -> list[str]:

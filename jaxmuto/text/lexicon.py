@@ -46,7 +46,7 @@ def _beneath_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[s
     return rows
 
 
-def _entries(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
+def _entries(path: Path, encoding: str) -> list[tuple[str, list[str]]]:
     lines = list(read_lines(path, encoding))
     if is_conllu(lines):
         raise InputError(f"{path} is a treebank, not a lexicon; read a lexicon off it first")
@@ -57,13 +57,19 @@ def _entries(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
         for number, line in enumerate(lines, 1)
         if not line.startswith("#") or (delimiter and delimiter in line)
     ]
+    entries = []
     for number, row in _beneath_header(rows):
         cells = [cell for cell in row if cell]
         if len(cells) == 2 and not _TAG_LIST.search(cells[1]):
-            yield cells[0], clean(cells[1]).split()
+            entries.append((cells[0], clean(cells[1]).split()))
         elif cells:
             reason = "expected a word, a tab, and its tags separated by spaces"
             raise fault(path, number, f"{reason}, not {quote(lines[number - 1])}")
+    words, tags = {word for word, _ in entries}, {tag for _, own in entries for tag in own}
+    # Past the limit, that message says the same.
+    if max(20, 2 * len(words)) < len(tags) <= limits.TAGS:
+        raise InputError(f"{path} has {len(tags)} tags for {len(words)} words; put the word first")
+    return entries
 
 
 def _mapping_entries(source: object) -> Iterator[tuple[str, list[str]]]:
@@ -94,8 +100,6 @@ def _collect(entries: Iterable[tuple[str, Iterable[str]]], language: str, name: 
             f"{name} has {count} different tags, over the limit of {limits.TAGS}; "
             "put the word first and use coarser tags"
         )
-    if count > max(20, 2 * len(lexicon)):
-        raise InputError(f"{name} has {count} tags for {len(lexicon)} words; put the word first")
     return lexicon
 
 

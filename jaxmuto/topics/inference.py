@@ -35,18 +35,33 @@ def _fold_in(
     steps: Int[Array, ""],
     pair: Int[Array, "segments width"],
     count: Float[Array, "segments width"],
-    owner: Int[Array, " segments"],
+    bounds: Int[Array, "2 segments"],
 ) -> Float[Array, "segments topics"]:
+    """The shares of each segment's document, whose segments run between its `bounds`."""
     likelihood = beta[pair]
     product = partial(jnp.einsum, precision="highest")
 
     def update(_: Array, theta: Array) -> Array:
-        ratio = count / jnp.maximum(product("swk,sk->sw", likelihood, theta[owner]), 1e-30)
-        pull = jnp.zeros_like(theta).at[owner].add(product("sw,swk->sk", ratio, likelihood))
-        return alpha + theta * pull
+        ratio = count / jnp.maximum(product("swk,sk->sw", likelihood, theta), 1e-30)
+        return alpha + theta * _sum_between(product("sw,swk->sk", ratio, likelihood), *bounds)
 
-    theta = lax.fori_loop(0, steps, update, jnp.ones((len(owner), beta.shape[1]), beta.dtype))
+    theta = lax.fori_loop(0, steps, update, jnp.ones((len(pair), beta.shape[1]), beta.dtype))
     return theta / theta.sum(axis=1, keepdims=True)
+
+
+def _sum_between(
+    rows: Float[Array, "segments topics"],
+    start: Int[Array, " segments"],
+    stop: Int[Array, " segments"],
+) -> Float[Array, "segments topics"]:
+    """For each row, the sum of its run of rows. A GPU's scatter would add them in any order."""
+
+    def double(step: Array, sums: Array) -> Array:
+        ahead = jnp.arange(len(rows)) + (1 << step)
+        return sums + jnp.where((ahead < stop)[:, None], sums[ahead], 0)
+
+    doublings = 32 - lax.clz((stop - start).max() - 1)
+    return lax.fori_loop(0, doublings, double, rows)[start]
 
 
 @cache
@@ -83,13 +98,12 @@ class ShareInference:
             pair, count = (np.zeros((self.segments, _WIDTH), t) for t in (np.int32, np.float32))
             pair.flat[slots] = counts.indices[offsets[0] : offsets[-1]]
             count.flat[slots] = counts.data[offsets[0] : offsets[-1]]
-            owner = np.zeros(self.segments, np.int32)
-            owner[: starts[last] - starts[first]] = np.repeat(
-                np.arange(last - first), needs[first:last]
-            )
+            own = starts[first : last + 1] - starts[first]
+            bounds = np.zeros((2, self.segments), np.int32)
+            bounds[:, : own[-1]] = np.repeat([own[:-1], own[1:]], needs[first:last], axis=1)
             table = self.tables[number % len(self.tables)]
-            found = _compiled(self.mesh)(table, self.alpha, self.steps, pair, count, owner)
-            shares[first:last] = np.asarray(found)[: last - first]
+            found = _compiled(self.mesh)(table, self.alpha, self.steps, pair, count, bounds)
+            shares[first:last] = np.asarray(found)[own[:-1]]
 
         blocks = list(self._blocks(starts))
         with ThreadPoolExecutor(len(self.tables)) as pool:

@@ -1,5 +1,7 @@
 import logging
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy import sparse
@@ -76,6 +78,21 @@ def test_a_variational_e_step_serves_the_same_m_step():
     english = toy.lexicon()["en"]
     tops = [model.top_pairs(topic, 1)[0][0][0] for topic in range(toy.THEMES)]
     assert len({english.index(word) // toy.THEME_WORDS for word in tops}) >= toy.THEMES - 1
+
+
+@pytest.mark.parametrize("method", ["profile", "paper"])
+def test_the_device_setting_governs_the_work_that_is_not_sharded(method):
+    """The second CPU device stands for an accelerator that JAX would take by default."""
+    chosen, other = jax.devices("cpu")
+    used = set()
+
+    def prior(first, second):
+        used.update(jnp.zeros(1).devices())
+        return np.zeros((len(first), len(second)))
+
+    with jax.default_device(other):
+        toy.fit(TWO, {"prior": prior}, method=method, rounds=1, device="cpu")
+    assert used == {chosen}
 
 
 def test_languages_that_share_nothing_are_refused_with_a_remedy():

@@ -105,7 +105,7 @@ def speed(data: Path) -> None:
         return {(a, b): aligner(sentences[a], sentences[b]) for a, b in combinations(ORWELL, 2)}
 
     runs = {
-        "`align_all`, compiling included": lambda: align_all(text, 0, device_mesh()),
+        "`align_all`, compiling included": lambda: align_all(text, device_mesh()),
         "`align_pair` 28 times at its defaults, already compiled": lambda: pair_by_pair(ours),
         "eflomal on prefixes": lambda: pair_by_pair(eflomal_on_prefixes),
     }

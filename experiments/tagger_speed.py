@@ -22,15 +22,16 @@ from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.driver import chain_keys, compile_kernel
 from jaxmuto.tagging.alignment.pairs import align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
-from jaxmuto.tagging.hmm import LanguageHMM, split
+from jaxmuto.tagging.hmm import LanguageHMM
 from jaxmuto.tagging.layout import single_shard
 from jaxmuto.tagging.protocol import GoldCorpus
 from jaxmuto.tagging.scores import score_tags
+from jaxmuto.tagging.sentences import Sentences, by_sentence
 from jaxmuto.tagging.settings import ProtocolSettings
 from jaxmuto.tagging.training import TrainingText, choose_kernel, tag_data
-from jaxmuto.tagging.vocabulary import Lexicon, Sentences, Vocabulary
+from jaxmuto.tagging.vocabulary import Vocabulary
 from jaxmuto.text.files import write_lines
-from jaxmuto.text.lexicon import write_lexicon
+from jaxmuto.text.lexicon import Lexicon, write_lexicon
 from jaxmuto.text.parallel import ParallelText
 
 LANGUAGES = ["bg", "cs", "en", "et", "hu", "ro", "sl", "sr"]
@@ -104,7 +105,7 @@ def hmmlearn_em(sentences: Sentences, training: int, lexicon: Lexicon) -> tuple[
     first, rest = np.split(words[:, None] - 1, [lengths[:training].sum()])
     elapsed = seconds(lambda: peer.fit(first, lengths[:training]))
     tags = np.array(vocabulary.tags, object)[peer.predict(rest, lengths[training:])]
-    return elapsed, split(tags, lengths[training:])
+    return elapsed, by_sentence(tags, lengths[training:])
 
 
 def hmmlearn_viterbi(hmm: LanguageHMM, sentences: Sentences) -> float:
@@ -129,7 +130,7 @@ def main() -> None:
     training = len(corpus.text.ids) * 3 // 4
     whole = corpus.head(LANGUAGES, training)
     fit, gigabytes = whole_fit(whole, lexicons)
-    links = align_all(whole, 0, device_mesh("cpu"))
+    links = align_all(whole, device_mesh("cpu"))
 
     print("| Sampler | Languages | Milliseconds a sweep | Million tokens a second |")
     print("|---|---|---|---|")

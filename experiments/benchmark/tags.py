@@ -72,7 +72,7 @@ def fits(watch: Stopwatch, text: ParallelText, lexicons: dict[str, Lexicon]) -> 
     jaxmuto.align(pair)
     watch.call("Aligning a pair", lambda: jaxmuto.align(pair))
     watch.peer("eflomal", seconds(lambda: eflomal_on_prefixes(*pair.values())))
-    links = watch.call("Aligning all pairs", lambda: align_all(text, 0, device_mesh()))
+    links = watch.call("Aligning all pairs", lambda: align_all(text, device_mesh()))
     sets = watch.call("Aligned sets", lambda: aligned_sets(text, links))
 
     def fit(method: str, languages: list[str], **linked: object) -> None:

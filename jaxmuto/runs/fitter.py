@@ -69,7 +69,7 @@ class Fitter:
 
     def _tags(self, job: Job, monitor: Monitor) -> Result:
         from jaxmuto.tagging.estimator import Tagger
-        from jaxmuto.tagging.inputs import find_language
+        from jaxmuto.tagging.lexicons import find_language
         from jaxmuto.tagging.protocol import GoldCorpus
         from jaxmuto.text.parallel import read_parallel
 
@@ -93,7 +93,7 @@ class Fitter:
             from jaxmuto.tagging.alignment.pairs import align_all
 
             mesh = device_mesh(settings.device)
-            links = self._once("links", lambda: align_all(text, settings.seed, mesh, monitor))
+            links = self._once("links", lambda: align_all(text, mesh, monitor))
         tagger = Tagger(**dict(settings)).fit(text, lexicons, links=links, monitor=monitor)
         scores = {language: tagger.score(own, language) for language, own in gold.items()}
         return Result(tagger, accuracies(scores) if scores else None, scores)

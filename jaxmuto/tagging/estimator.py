@@ -1,34 +1,31 @@
 """`Tagger`: fit on parallel text, then tag one language at a time."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import device_mesh
-from jaxmuto.sampling.driver import chain_keys, run_chains
-from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
-from jaxmuto.tagging import inputs, results
 from jaxmuto.tagging.hmm import LanguageHMM, Tagged
-from jaxmuto.tagging.inputs import LinkSources, Sets
+from jaxmuto.tagging.lexicons import LexiconSources, find_language
 from jaxmuto.tagging.scores import TagScore, score_tags
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText, check_size, choose_kernel, tag_data
-from jaxmuto.text.lexicon import LexiconSource
-from jaxmuto.text.parallel import ParallelText, read_parallel
+from jaxmuto.text.parallel import ParallelText
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.treebank import SentenceSource, Treebank, read_sentences
+
+if TYPE_CHECKING:
+    from jaxmuto.sampling.monitor import Monitor
+    from jaxmuto.tagging.linking import LinkSources, Sets
 
 logger = logging.getLogger(__name__)
 
 KIND = "tagger"
-_TRACE_POINTS = 12
-_TRACE_POINTS_TO_COMPARE = 40  # R-hat needs twenty in the second half.
-_LONGEST_CHUNK = 50
 _ARRAYS = ("trace_sweeps", "superlingual", "superlingual_usage", "chain_agreement")
 
 
@@ -66,7 +63,7 @@ class Tagger:
     def fit(
         self,
         sources: Mapping[str, SentenceSource] | ParallelText,
-        lexicons: Mapping[str, LexiconSource | Treebank],
+        lexicons: LexiconSources,
         *,
         links: LinkSources | None = None,
         sets: Sets | None = None,
@@ -79,43 +76,25 @@ class Tagger:
         Words are aligned here unless `links` (`i-j` files or arrays, by pair of languages) or
         aligned `sets` are given. `sentence_links` are the alignment files of TEI input.
         """
-        settings = self.settings
-        languages = list(sources.sentences if isinstance(sources, ParallelText) else sources)
-        if settings.method == "merged" and len(languages) != 2:
-            raise InputError(f"method 'merged' takes exactly two languages, not {len(languages)}")
-        mesh = device_mesh(settings.device)
-        entries = inputs.read_lexicons(lexicons, languages, settings)
-        if not isinstance(sources, ParallelText):
-            sources = read_parallel(sources, settings, sentence_links)
-        text = TrainingText.create(sources.sentences, entries, settings.value("spelling"))
-        check_size(text, settings, mesh)
-        coverage = results.lexicon_coverage(text)
-        sets = inputs.find_sets(sources, settings, links, sets, mesh, monitor)
-        aligned = results.aligned_shares(text, sets, settings)
+        from jaxmuto.tagging import fitting, results  # Only fitting needs JAX.
 
-        data = tag_data(text, sets, settings, mesh.size)
-        keys, sweeps = chain_keys(settings.seed, settings.chains), settings.value("sweeps")
-        kernel = choose_kernel(settings, mesh)
-        points = _TRACE_POINTS_TO_COMPARE if settings.chains > 1 else _TRACE_POINTS
-        every = min(max(sweeps // points, 1), _LONGEST_CHUNK)
-        chains = run_chains(kernel, data, keys, sweeps, mesh, trace_every=every, monitor=monitor)
-
-        tags, self.chain_agreement = results.commonest_tags(chains.state, data, text)
-        self.hmms = results.fitted_hmms(text, tags, chains.state, settings)
+        problem = fitting.Problem.create(
+            self.settings,
+            sources,
+            lexicons,
+            links=links,
+            sets=sets,
+            sentence_links=sentence_links,
+            monitor=monitor,
+        )
+        chains, data = problem.sample(monitor)
+        text, state = problem.text, chains.state
+        tags, self.chain_agreement = results.commonest_tags(state, data, text)
+        self.hmms = results.fitted_hmms(text, tags, state, self.settings)
         self.tags, self.trace, self.trace_sweeps = text.tags, chains.trace, chains.sweeps
-        self.superlingual, self.superlingual_usage = results.superlingual(chains.state, text)
-        self.samples = results.samples(sources, text, tags, sets, chains.state, data)
-        self.metrics = {
-            "method": settings.method,
-            "sentences": len(sources.ids),
-            "tokens": int(text.lengths.sum()),
-            "aligned_sets": len(sets),
-            **{name: float(values[:, -1].mean()) for name, values in chains.trace.items()},
-            "languages": {name: coverage[name] | aligned[name] for name in languages},
-        }
-        if settings.chains > 1:
-            between = self.chain_agreement[np.triu_indices(settings.chains, 1)]
-            self.metrics["tag_agreement"] = float(between.mean())
+        self.superlingual, self.superlingual_usage = results.superlingual(state, text)
+        self.samples = results.samples(problem, tags, state, data)
+        self.metrics = results.metrics(problem, chains, self.chain_agreement)
         return self
 
     def read(self, source: SentenceSource, language: str, **reading: Any) -> Treebank:
@@ -184,7 +163,7 @@ class Tagger:
 
     def _hmm(self, language: str) -> LanguageHMM:
         self._require_fit()
-        return self.hmms[inputs.find_language(language, self.hmms)]
+        return self.hmms[find_language(language, self.hmms)]
 
     def _require_fit(self) -> None:
         if not self.hmms:

@@ -9,8 +9,9 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxmuto.tagging import decoding
+from jaxmuto.tagging.sentences import Sentences, by_sentence, sentence_lengths
 from jaxmuto.tagging.spelling import Guesser
-from jaxmuto.tagging.vocabulary import BOUNDARY, Sentences, Vocabulary
+from jaxmuto.tagging.vocabulary import BOUNDARY, Vocabulary
 
 
 class Tagged(NamedTuple):
@@ -55,14 +56,14 @@ class LanguageHMM:
     def tag(self, sentences: Sentences, confidence: bool = False) -> Tagged:
         """Each sentence's Viterbi tags."""
         kinds, tokens = self.vocabulary.encode(sentences)
-        lengths = np.array(list(map(len, sentences)), np.int64)
+        lengths = sentence_lengths(sentences)
         problem = (self.transitions, self.emissions(kinds), tokens, lengths)
         tags = decoding.viterbi(*problem)
         names = np.array(["", *self.vocabulary.tags], object)[tags]
         unknown = (self.vocabulary.number(kinds) == 0) & ~self.vocabulary.known(kinds)
         return Tagged(
-            split(names, lengths),
-            split(decoding.confidences(*problem, tags), lengths) if confidence else None,
+            by_sentence(names, lengths),
+            by_sentence(decoding.confidences(*problem, tags), lengths) if confidence else None,
             float(unknown[tokens].sum() / max(len(tokens), 1)),
         )
 
@@ -124,12 +125,6 @@ class LanguageHMM:
         trigrams = trigrams.reshape((states,) * 3)
         emitted = emitted.reshape(len(vocabulary.words), states)
         return cls(vocabulary, trigrams, emitted, *header["priors"])
-
-
-def split(tokens: np.ndarray, lengths: np.ndarray) -> list[list[Any]]:
-    """A flat array as one list a sentence."""
-    flat, ends = tokens.tolist(), np.cumsum(lengths).tolist()
-    return [flat[end - length : end] for end, length in zip(ends, lengths.tolist(), strict=True)]
 
 
 def _count(shape: tuple[int, ...], *index: np.ndarray) -> np.ndarray:

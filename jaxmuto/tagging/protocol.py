@@ -14,8 +14,10 @@ from jaxmuto.tagging import references
 from jaxmuto.tagging.alignment.pairs import Links, align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
 from jaxmuto.tagging.estimator import Tagger
-from jaxmuto.tagging.inputs import Sets, find_language, sentence_lengths
+from jaxmuto.tagging.lexicons import find_language
+from jaxmuto.tagging.linking import Sets
 from jaxmuto.tagging.scores import TagScore, score_tags, vote
+from jaxmuto.tagging.sentences import sentence_lengths
 from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
 from jaxmuto.text.lexicon import Lexicon, lexicon_from_treebank
 from jaxmuto.text.parallel import ParallelText, read_parallel, read_parallel_tags
@@ -129,7 +131,7 @@ class GoldCorpus:
             pairs = list(combinations(languages, 2))
             if missing := set(chain.from_iterable(pair for pair in pairs if pair not in known)):
                 unaligned = self.head([name for name in languages if name in missing], split)
-                known |= align_all(unaligned, settings.seed, device_mesh(settings.device))
+                known |= align_all(unaligned, device_mesh(settings.device))
             sets = aligned_sets(text, {pair: known[pair] for pair in pairs})
             if protocol.shuffle_sets:
                 text, sets = shuffled(text, sets, settings.seed)
@@ -151,9 +153,10 @@ def shuffled(text: ParallelText, sets: Sets, seed: int) -> tuple[ParallelText, S
     """
     random = np.random.default_rng(seed)
     sentences, columns = {}, []
-    for name, lengths, members in zip(text.sentences, sentence_lengths(text), sets.T, strict=True):
+    for (name, own), members in zip(text.sentences.items(), sets.T, strict=True):
+        lengths = sentence_lengths(own)
         order = _permutation_within(lengths, random)
-        sentences[name] = [text.sentences[name][index] for index in order]
+        sentences[name] = [own[index] for index in order]
         moved = _permutation_within(np.repeat(np.arange(len(lengths)), lengths), random)
         columns.append(np.where(members >= 0, moved[members], -1))
     return ParallelText(text.ids, sentences), np.stack(columns, axis=1).astype(np.int32)

@@ -5,9 +5,11 @@ from itertools import chain
 import numpy as np
 
 from jaxmuto.errors import InputError
-from jaxmuto.tagging.hmm import LanguageHMM, split
+from jaxmuto.tagging.hmm import LanguageHMM
+from jaxmuto.tagging.sentences import Sentences, by_sentence, sentence_lengths
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.vocabulary import Lexicon, Sentences, Vocabulary
+from jaxmuto.tagging.vocabulary import Vocabulary
+from jaxmuto.text.lexicon import Lexicon
 
 _NOUNS = ("NOUN", "N", "NN")
 
@@ -23,7 +25,7 @@ def tag(
 ) -> list[list[str]]:
     """Tags for all but the first `training` sentences, whose gold tags only `supervised` reads."""
     if reference == "supervised":
-        hmm = supervised(language, sentences[:training], gold[:training], lexicon, settings)
+        hmm = _supervised(language, sentences[:training], gold[:training], lexicon, settings)
         return hmm.tag(sentences[training:]).tags
     rest = sentences[training:]
     vocabulary, tokens = Vocabulary.create(language, rest, lexicon, [lexicon], cased=False)
@@ -38,10 +40,10 @@ def tag(
         unknown = ~vocabulary.known(vocabulary.words)[tokens - 1]
         weights[unknown, vocabulary.tags.index(noun)] *= 2
     tags = np.array(vocabulary.tags, object)[weights.argmax(1)]
-    return split(tags, np.array(list(map(len, rest))))
+    return by_sentence(tags, sentence_lengths(rest))
 
 
-def supervised(
+def _supervised(
     language: str, sentences: Sentences, gold: Sentences, lexicon: Lexicon, settings: TagSettings
 ) -> LanguageHMM:
     """The decoder of a fit, counted from gold tags instead of sampled ones."""
@@ -50,7 +52,7 @@ def supervised(
     vocabulary, words = Vocabulary.create(
         language, sentences, lexicon, source, settings.value("spelling")
     )
-    lengths = np.array(list(map(len, sentences)))
+    lengths = sentence_lengths(sentences)
     tags = 1 + np.searchsorted(vocabulary.tags, names)
     priors = settings.transition_prior_per_tag, settings.emission_prior_per_word
     return LanguageHMM.from_tags(vocabulary, words, lengths, tags, *priors)

@@ -1,72 +1,20 @@
-"""What a fit reports: figures about its input, and what its chains' last states say."""
+"""What the last states of a fit's chains say."""
 
-import logging
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxmuto.errors import InputError
+from jaxmuto.sampling.driver import Chains
+from jaxmuto.tagging.fitting import Problem
 from jaxmuto.tagging.gibbs import TagState
 from jaxmuto.tagging.hmm import LanguageHMM
-from jaxmuto.tagging.inputs import Sets
 from jaxmuto.tagging.layout import TagData, in_corpus_order
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.tagging.training import TrainingText
-from jaxmuto.tagging.vocabulary import is_symbol
-from jaxmuto.text.parallel import ParallelText
-
-logger = logging.getLogger(__name__)
 
 _SAMPLES = 6
 _SAMPLE_LENGTH = 10
-_FEW_ALIGNED = 0.2
-
-
-def lexicon_coverage(text: TrainingText) -> dict[str, dict[str, Any]]:
-    """How well each lexicon covers its text. One that has none of its words is refused."""
-    figures = {}
-    for vocabulary, tokens in zip(text.vocabularies, text.words, strict=True):
-        language, words = vocabulary.language, vocabulary.words
-        frequencies = np.bincount(tokens - 1, minlength=len(words))
-        known = vocabulary.known(words) * frequencies
-        share = known.sum() / len(tokens)
-        if vocabulary.lexicon:
-            if all(is_symbol(words[index][1:]) for index in np.flatnonzero(known)):
-                raise InputError(
-                    f"the {language} lexicon has no word of the {language} text; is it of another "
-                    "language, or are its columns not the word and then its tags?"
-                )
-            logger.info("%s: the lexicon has %.1f%% of the tokens", language, 100 * share)
-        figures[language] = {
-            "tokens": len(tokens),
-            "word_types": int(np.count_nonzero(frequencies)),
-            "tags": len(vocabulary.tags),
-            "lexicon_words": len(vocabulary.lexicon),
-            "lexicon_coverage": float(share),
-        }
-    return figures
-
-
-def aligned_shares(
-    text: TrainingText, sets: Sets, settings: TagSettings
-) -> dict[str, dict[str, float]]:
-    """The share of each language's tokens that are in a set. Without a lexicon, it needs some."""
-    figures = {}
-    shares = (sets >= 0).sum(0) / text.lengths.sum(1)
-    for vocabulary, share in zip(text.vocabularies, shares.tolist(), strict=True):
-        language = vocabulary.language
-        if not (share or vocabulary.lexicon):
-            raise InputError(f"{language} has neither a lexicon nor a word linked to another's")
-        if settings.method != "monolingual" and len(shares) > 1 and share < _FEW_ALIGNED:
-            logger.warning(
-                "%s: only %.0f%% of the tokens are aligned; is the text parallel, and in the same "
-                "order?",
-                language,
-                100 * share,
-            )
-        figures[language] = {"aligned": share}
-    return figures
 
 
 def commonest_tags(
@@ -108,15 +56,28 @@ def superlingual(
     return counts / np.maximum(counts.sum(-1, keepdims=True), 1), np.asarray(state.counts["sticks"])
 
 
+def metrics(
+    problem: Problem, chains: Chains, agreement: Float[np.ndarray, "chains chains"]
+) -> dict[str, Any]:
+    """The figures of a fit, with each traced one as its chains' mean at the end."""
+    figures = {
+        "method": problem.settings.method,
+        "sentences": len(problem.source.ids),
+        "tokens": int(problem.text.lengths.sum()),
+        "aligned_sets": len(problem.sets),
+        **{name: float(values[:, -1].mean()) for name, values in chains.trace.items()},
+        "languages": problem.figures,
+    }
+    if len(agreement) > 1:
+        figures["tag_agreement"] = float(agreement[np.triu_indices(len(agreement), 1)].mean())
+    return figures
+
+
 def samples(
-    source: ParallelText,
-    text: TrainingText,
-    tags: list[np.ndarray],
-    sets: Sets,
-    state: TagState,
-    data: TagData,
+    problem: Problem, tags: list[np.ndarray], state: TagState, data: TagData
 ) -> list[dict[str, Any]]:
     """A few sentences of a length that fits a page, with their tags and aligned sets."""
+    source, text, sets = problem.source, problem.text, problem.sets
     languages, ends = list(source.sentences), text.lengths.cumsum(1)
     values = in_corpus_order(np.asarray(state.values[:1]), data.text.set_numbers)[0]
     distance = np.abs(text.lengths - _SAMPLE_LENGTH).sum(0)

@@ -6,7 +6,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from jaxmuto.errors import InputError
-from jaxmuto.tagging.vocabulary import PUNCTUATION, Sentences
+from jaxmuto.tagging.sentences import Sentences
+from jaxmuto.tagging.vocabulary import PUNCTUATION
 from jaxmuto.text.conllu import NO_VALUE
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpyro import handlers
 
 from jaxmuto.tagging import model
-from jaxmuto.tagging.hmm import split
 from jaxmuto.tagging.layout import in_corpus_order, single_shard
+from jaxmuto.tagging.sentences import by_sentence, sentence_lengths
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.tagging.training import TrainingText, tag_data
 from jaxmuto.text.files import write_lines
@@ -53,7 +53,7 @@ def draw_corpus(
     random = np.random.default_rng(seed)
     tags, sizes = list(_WORDS), np.array(list(_WORDS.values()))
     plans = [_plan(random) for _ in range(sentences)]
-    lengths = np.array(list(map(len, plans)))
+    lengths = sentence_lengths(plans)
     values = np.searchsorted(tags, np.concatenate(plans))
     adjectives = np.flatnonzero(values == tags.index("ADJ"))
     sets = np.tile(np.arange(len(values))[:, None], len(languages))
@@ -96,7 +96,7 @@ def draw_corpus(
         words[index, own] = np.where(states[index, own] == states[0], words[0], words[index, own])
         forms = _spell(random)[words[index] - 1]
         gold = np.array(tags, object)[states[index] - 1]
-        treebanks[language] = Treebank(ids, split(forms, lengths), split(gold, lengths))
+        treebanks[language] = Treebank(ids, by_sentence(forms, lengths), by_sentence(gold, lengths))
     lexicons = {name: lexicon_from_treebank(own, name, 6) for name, own in treebanks.items()}
     return SyntheticCorpus(treebanks, lexicons)
 

@@ -10,14 +10,16 @@ from jaxtyping import Bool, Int
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import check_memory, platform
+from jaxmuto.sampling.devices import platform
 from jaxmuto.tagging import spelling
 from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
 from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, MonolingualKernel
 from jaxmuto.tagging.layout import Spelling, TagData, coarse, lay_out
 from jaxmuto.tagging.projection import projected_counts
+from jaxmuto.tagging.sentences import Sentences, parallel_lengths
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.vocabulary import BOUNDARY, Lexicon, Sentences, Vocabulary
+from jaxmuto.tagging.vocabulary import BOUNDARY, Vocabulary
+from jaxmuto.text.lexicon import Lexicon
 
 _LONGEST_WARM_UP = 50
 _STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
@@ -51,7 +53,7 @@ class TrainingText:
                 f"the lexicons hold {len(tags)} tags, and the limit is {limits.TAGS}; use a "
                 f"coarser tag set (some of the tags: {', '.join(map(repr, tags[:5]))})"
             )
-        lengths = np.array([list(map(len, text)) for text in sentences.values()], np.int64)
+        lengths = parallel_lengths(sentences.values())
         return cls(vocabularies, words, lengths, tags)
 
     @property
@@ -81,29 +83,6 @@ def value_count(text: TrainingText, settings: TagSettings) -> int:
     """Where stick-breaking is truncated; 0 for a method with no superlingual tags."""
     default = settings.value("superlingual_values")
     return settings.superlingual_values or (max(default, len(text.tags)) if default else 0)
-
-
-def check_size(text: TrainingText, settings: TagSettings, mesh: Mesh) -> None:
-    """Refuse a job that is past a limit, or that would not fit in memory."""
-    languages, types, states = text.shape
-    positions = int(text.lengths.sum() + 2 * np.count_nonzero(text.lengths))
-    if positions > limits.TOKENS:
-        raise InputError(f"the text has over {limits.TOKENS:,} tokens; use a part of it")
-    if max(len(vocabulary.words) for vocabulary in text.vocabularies) > limits.WORD_TYPES:
-        raise InputError(f"a language has over {limits.WORD_TYPES:,} word types; use less text")
-    values = value_count(text, settings)
-    trigrams, emissions = languages * states**3, languages * types * states
-    by_method = {"merged": 2 * states**4, "paper": languages * states**2 * values}
-    normalisers = by_method.get(settings.method, 0)
-    if max(trigrams, emissions, normalisers) >= 2**31:
-        raise InputError("the model has too many cells to index; use fewer languages or tags")
-    own = positions / mesh.size
-    # Floats of working space, by the buffers of the compiled sweep; then bytes of a chain's state.
-    working = 16 * (trigrams + emissions) + 4 * normalisers + own * (8 + states + values)
-    chain = 8 * (trigrams + emissions) + own * (8 + states)
-    chains_at_once = 1 if platform(mesh) == "cpu" else settings.chains
-    needed = 4 * working * chains_at_once + 3 * chain * settings.chains
-    check_memory(mesh, needed, "chains, or the number of tags, languages or sentences")
 
 
 def tag_data(

@@ -9,10 +9,9 @@ from itertools import chain, islice
 import numpy as np
 from jaxtyping import Bool, Int
 
+from jaxmuto.tagging.sentences import Sentences, distinct_forms, sentence_offsets
+from jaxmuto.text.lexicon import Lexicon
 from jaxmuto.text.normalise import fold
-
-Lexicon = Mapping[str, frozenset[str]]
-Sentences = Sequence[Sequence[str]]
 
 BOUNDARY = 0
 """The number of the tag, and of the word, that stands between sentences."""
@@ -117,16 +116,14 @@ def _word_types(
     sentences: Sentences, language: str, cased: bool
 ) -> tuple[list[str], Int[np.ndarray, " tokens"]]:
     """Word types, perhaps with repeats, and each token's place among them."""
-    forms = list(chain.from_iterable(sentences))
-    place = {form: index for index, form in enumerate(dict.fromkeys(forms))}
-    tokens = np.fromiter(map(place.__getitem__, forms), np.int64, len(forms))
-    folded = [fold(form, language) for form in place]
+    forms, tokens = distinct_forms(sentences)
+    folded = [fold(form, language) for form in forms]
     if not cased or not forms:
         return [LOWER + word for word in folded], tokens
-    capital = np.array([form[:1].istitle() for form in place])[tokens]
-    may_end_sentence = np.array([is_symbol(form) and form not in ",;" for form in place])
+    capital = np.array([form[:1].istitle() for form in forms])[tokens]
+    may_end_sentence = np.array([is_symbol(form) and form not in ",;" for form in forms])
     initial = np.roll(may_end_sentence[tokens], 1)
-    initial[np.cumsum([0, *filter(None, map(len, sentences))])[:-1]] = True
+    initial[np.unique(sentence_offsets(sentences))[:-1]] = True
     codes, tokens = np.unique(3 * tokens + capital * (1 + initial), return_inverse=True)
     marks = (LOWER, CAPITAL, UNDECIDED)
     return [marks[code % 3] + folded[code // 3] for code in codes.tolist()], tokens

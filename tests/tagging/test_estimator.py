@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import chain
 from pathlib import Path
 
@@ -10,11 +12,12 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.driver import chain_keys, run_chains
 from jaxmuto.tagging.estimator import Tagger
-from jaxmuto.tagging.inputs import find_sets
+from jaxmuto.tagging.extending import tag_posterior
 from jaxmuto.tagging.layout import in_corpus_order
+from jaxmuto.tagging.linking import find_sets
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.tagging.training import TrainingText, choose_kernel, tag_data
-from jaxmuto.text.parallel import read_parallel
+from jaxmuto.text.parallel import ParallelText, read_parallel
 from tests.tagging.toy import one_device
 
 TEXTS = {"en": ["a dog barks", "it runs"], "de": ["ein Hund bellt", "er läuft"]}
@@ -101,6 +104,14 @@ def test_a_model_saved_in_format_one_still_opens():
     assert tagger.predict(["the cat sleeps."], "en") == [["DET", "NOUN", "VERB", "PUNCT"]]
 
 
+def test_a_saved_model_tags_without_importing_jax():
+    code = (
+        "import sys; from jaxmuto import Tagger\n"
+        "Tagger.load(sys.argv[1]).predict(['the cat'], 'en'); assert 'jax' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code, Path(__file__).parent / "format-1"], check=True)
+
+
 def test_new_text_keeps_its_places_and_compiles_nothing(tagger, caplog):
     with jax.log_compiles():
         tagged = tagger.transform([["zzz", "."], [], ["<script>", "=1+1"]], "qaa", confidence=True)
@@ -140,6 +151,11 @@ def test_given_links_replace_the_aligner_in_either_order(tmp_path):
         ({}, {"lexicons": {"en": LEXICONS["en"]}, "links": {("en", "de"): []}}, "de has neither"),
         ({"method": "monolingual"}, {"links": {("en", "de"): [[0, 0, 0]]}}, "no word links"),
         ({}, {"links": {("en", "de"): [[1, 2, 0]]}}, "outside its sentences"),
+        ({}, {"links": {("en", "de"): [[0, 0], [0, 0], [1, 1]]}}, "3 columns: sentence, i and j"),
+        ({}, {"links": {("en", "de"): [[0, 0.5, 1]]}}, "must be integers"),
+        ({}, {"links": {("en", "de"): [[0, 0, 0], [1]]}}, "3 columns"),
+        ({}, {"sets": [[0, 0], [1]]}, "2 columns"),
+        ({}, {"sources": ParallelText(["1"], {"en": [["dog"]], "de": [[]]})}, "de has no word"),
         ({}, {"links": {"en-de": []}}, "pair of languages"),
         ({}, {"sets": [[0, 4]]}, "within one sentence"),
         ({}, {"sets": [[0, 0], [0, 1]]}, "share no token"),
@@ -147,8 +163,11 @@ def test_given_links_replace_the_aligner_in_either_order(tmp_path):
     ],
 )
 def test_bad_input_is_refused_by_name(settings, arguments, message):
+    arguments = {"sources": TEXTS, "lexicons": LEXICONS, **arguments}
     with pytest.raises(InputError, match=message):
-        Tagger(**settings).fit(**{"sources": TEXTS, "lexicons": LEXICONS, **arguments})
+        Tagger(**settings).fit(**arguments)
+    with pytest.raises(InputError, match=message):
+        tag_posterior(**arguments, **settings)
 
 
 def test_too_many_tags_or_too_little_memory_is_refused(monkeypatch):

@@ -92,9 +92,9 @@ def align_pair(
 
 
 def align_all(
-    text: ParallelText, seed: int, mesh: Mesh, monitor: Monitor | None = None
+    text: ParallelText, mesh: Mesh, monitor: Monitor | None = None
 ) -> dict[tuple[str, str], Links]:
-    """Sure, one-to-one links for every pair of languages. They are the same for every `seed`."""
+    """Sure, one-to-one links for every pair of languages."""
     monitor = monitor or Monitor(progress=False)
     tokens = np.median([sum(map(len, sentences)) for sentences in text.sentences.values()])
     rounds = _QUICK_ROUNDS if tokens > _PLENTY_OF_TOKENS else {}

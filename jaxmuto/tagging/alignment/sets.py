@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from jaxtyping import Bool, Int
 
-from jaxmuto.tagging.alignment.words import sentence_offsets
+from jaxmuto.tagging.sentences import sentence_offsets
 from jaxmuto.text.parallel import ParallelText
 
 _CHUNK_CELLS = 1 << 19

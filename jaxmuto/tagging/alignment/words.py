@@ -10,6 +10,7 @@ import numpy as np
 from anyascii import anyascii
 from jaxtyping import Int, UInt32
 
+from jaxmuto.tagging.sentences import Sentences, distinct_forms, sentence_offsets
 from jaxmuto.text.normalise import fold
 
 _SHORTEST_STEM, _LONGEST_STEM = 3, 32
@@ -31,23 +32,17 @@ class Side(NamedTuple):
         return int(self.stems[-1]) + 1
 
 
-def sentence_offsets(sentences: Sequence[Sequence[str]]) -> Int[np.ndarray, " sentences+1"]:
-    """Where each sentence starts among the tokens, and where the last one ends."""
-    return np.cumsum([0, *map(len, sentences)])
-
-
-def encode(sentences: Sequence[Sequence[str]], language: str, stem_count: int) -> Side:
+def encode(sentences: Sentences, language: str, stem_count: int) -> Side:
     """Fold each form, and give it its stem's number and its spelling."""
-    forms = Counter(chain.from_iterable(sentences))
+    forms, tokens = distinct_forms(sentences)
     words = [fold(form, language) for form in forms]
     frequencies: Counter[str] = Counter()
-    for word, count in zip(words, forms.values(), strict=True):
+    for word, count in zip(words, np.bincount(tokens).tolist(), strict=True):
         frequencies[word] += count
     stem_of = stems(frequencies, stem_count)
     by_frequency = dict.fromkeys(stem_of[word] for word, _ in frequencies.most_common())
     numbers = {stem: number for number, stem in enumerate(by_frequency)}
-    rows = {form: row for row, form in enumerate(forms)}
-    tokens = np.array([*map(rows.__getitem__, chain.from_iterable(sentences)), len(forms)])
+    tokens = np.append(tokens, len(forms))
     form_stems = np.array([*(numbers[stem_of[word]] for word in words), len(numbers)])
     return Side(sentence_offsets(sentences), form_stems[tokens], spellings([*words, ""])[tokens])
 

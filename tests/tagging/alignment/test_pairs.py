@@ -118,22 +118,22 @@ def three_languages():
 def test_every_pair_is_aligned_and_the_same_on_one_device_as_on_all(three_languages):
     text, gold = three_languages
     mesh = device_mesh()
-    links = align_all(text, 0, mesh)
+    links = align_all(text, mesh)
     assert list(links) == [("xx", "yy"), ("xx", "zz"), ("yy", "zz")]
     assert alignment_scores(links["xx", "yy"], gold).error_rate < 0.05
     assert (links["yy", "zz"][:, 0] % 2 == 1).all()
-    np.testing.assert_equal(align_all(text, 1, Mesh(mesh.devices[:1], (SHARDS,))), links)
+    np.testing.assert_equal(align_all(text, Mesh(mesh.devices[:1], (SHARDS,))), links)
 
 
 def test_one_language_has_no_pairs():
-    assert align_all(ParallelText(["1"], {"en": [["a"]]}), 0, device_mesh()) == {}
+    assert align_all(ParallelText(["1"], {"en": [["a"]]}), device_mesh()) == {}
 
 
 def test_a_resumed_job_reads_its_links_back(three_languages, tmp_path, monkeypatch):
     text, monitor = three_languages[0], Monitor(progress=False, checkpoints=tmp_path)
-    links = align_all(text, 0, device_mesh(), monitor)
+    links = align_all(text, device_mesh(), monitor)
     monkeypatch.delattr(pairs, "Training")
-    np.testing.assert_equal(align_all(text, 0, device_mesh(), monitor), links)
+    np.testing.assert_equal(align_all(text, device_mesh(), monitor), links)
 
 
 def test_raw_chinese_is_split_aligned_and_saved(tmp_path):

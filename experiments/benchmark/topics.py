@@ -22,7 +22,8 @@ from jaxmuto.topics.matching import assign_sparse
 from jaxmuto.topics.profile_step import ProfileStep
 
 TOPICS = jaxmuto.TopicSettings().topics
-SWEEPS, QUERIES = 100, 1000
+SWEEPS, QUERIES, MCCA_PINS = 100, 1000, 100
+CHINESE = DATA / "dictionaries/infoctm/ch_en_dict.dat.gz"
 
 
 class Corpus(NamedTuple):
@@ -31,8 +32,9 @@ class Corpus(NamedTuple):
     """The language beside English."""
     documents: int | None
     """How many are taken from each language; None for all."""
-    tokenized: bool
-    dictionary: str
+    settings: dict[str, Any]
+    """Those of a fit that are not the defaults."""
+    dictionary: Path
     parallel: str
 
 
@@ -41,16 +43,16 @@ CORPORA = {
         "topics/wmt-news-de-en",
         "de",
         documents=250,
-        tokenized=False,
-        dictionary="dictionaries/ding/de-en.txt.gz",
+        settings={},
+        dictionary=DATA / "dictionaries/ding/de-en.txt.gz",
         parallel="topics/pmi-news-sentences-de-en/{}.jsonl.gz",
     ),
     "large": Corpus(
         "topics/amazon-review-en-zh",
         "zh",
         documents=None,
-        tokenized=True,
-        dictionary="dictionaries/infoctm/ch_en_dict.dat.gz",
+        settings={"tokenized": True, "dictionary": CHINESE},  # The languages share no word.
+        dictionary=CHINESE,
         parallel="tagging/pud/{}.conllu.gz",
     ),
 }
@@ -63,10 +65,10 @@ def every_stage(watch: Stopwatch, size: str) -> None:
         for code in ("en", corpus.other)
     }
     queries = head(paths["en"], QUERIES, watch.scratch, "queries")
-    settings = jaxmuto.TopicSettings(tokenized=corpus.tokenized)
+    settings = jaxmuto.TopicSettings(**corpus.settings)
 
     start_up(watch)
-    whole_fit(watch, paths, corpus.tokenized)
+    whole_fit(watch, paths, corpus.settings)
     collection = labelled(paths)[1]
     watch.command("`topics infer`", "topics", "infer", "run", collection, "--out=shares.tsv")
     search = "topics", "search", "run", f"en={queries}", collection, "--out=hits.tsv"
@@ -75,7 +77,7 @@ def every_stage(watch: Stopwatch, size: str) -> None:
     corpora = watch.call("Reading documents", lambda: read_corpora(paths, settings))
     watch.peer("gensim, with no lemmas", seconds(lambda: [*map(Gensim, paths.values())]))
     matching(watch, corpus, [side for side, _ in corpora.values()])
-    model = jaxmuto.MuTo(tokenized=corpus.tokenized)
+    model = jaxmuto.MuTo(**corpus.settings)
     watch.call("`MuTo.fit`, after reading", lambda: model.fit(paths, corpora=corpora))
     sampling(watch, model, pair_counts(model, paths).ceil().astype("int32"))
     use(watch, model, paths, queries)
@@ -83,7 +85,7 @@ def every_stage(watch: Stopwatch, size: str) -> None:
 
 def wikipedia(watch: Stopwatch) -> None:
     folder = DATA / "topics/wikipedia-de-en"
-    whole_fit(watch, {code: folder / f"{code}.jsonl.gz" for code in ("en", "de")}, tokenized=False)
+    whole_fit(watch, {code: folder / f"{code}.jsonl.gz" for code in ("en", "de")}, {})
 
 
 def head(source: Path, lines: int | None, folder: Path, name: str) -> Path:
@@ -98,17 +100,18 @@ def start_up(watch: Stopwatch) -> None:
     watch.python("Importing both models", "-c", "from jaxmuto import MuTo, Tagger")
 
 
-def whole_fit(watch: Stopwatch, paths: dict[str, Path], tokenized: bool) -> None:
+def whole_fit(watch: Stopwatch, paths: dict[str, Path], settings: dict[str, Any]) -> None:
     """From raw text to the report. The peer is given the same tokens, and only samples."""
-    fit = "topics", "fit", *labelled(paths), *["--tokenized"] * tokenized
+    flags = (f"--{name}" if own is True else f"--{name}={own}" for name, own in settings.items())
+    fit = "topics", "fit", *labelled(paths), *flags
     watch.command("`topics fit`, empty cache", *fit, "--out=first")
     watch.command("`topics fit`", *fit, "--out=run")
     # Read in another process, or the lemmas would be cached before reading is timed.
-    watch.peer("tomotopy, 1,000 sweeps", apart(plain_lda, paths, tokenized))
+    watch.peer("tomotopy, 1,000 sweeps", apart(plain_lda, paths, settings))
 
 
-def plain_lda(paths: dict[str, Path], tokenized: bool) -> float:
-    corpora = read_corpora(paths, jaxmuto.TopicSettings(tokenized=tokenized))
+def plain_lda(paths: dict[str, Path], settings: dict[str, Any]) -> float:
+    corpora = read_corpora(paths, jaxmuto.TopicSettings(**settings))
     counts = sparse.block_diag([side.counts for side, _ in corpora.values()], format="csr")
     return seconds(partial(Peer(counts, TOPICS).run, 1000))
 
@@ -116,18 +119,20 @@ def plain_lda(paths: dict[str, Path], tokenized: bool) -> float:
 def matching(watch: Stopwatch, corpus: Corpus, sides: list[Any]) -> None:
     """Each prior over all pairs of words, then one pass of the M-step."""
 
-    def language_pair(**chosen: Any) -> Any:
+    def language_pair(pins: Any = (), **chosen: Any) -> Any:
         settings = jaxmuto.TopicSettings(**chosen)
-        [pair], _ = Knowledge.gather(settings, (), (), (), None).language_pairs(sides, settings)
+        [pair], _ = Knowledge.gather(settings, (), pins, (), None).language_pairs(sides, settings)
         pair.prior.evidence(slice(None), slice(None))
         return pair
 
     parallel = {side.language: DATA / corpus.parallel.format(side.language) for side in sides}
-    pair = watch.call("Prior: edit distance", language_pair)
-    watch.call("Prior: dictionary", lambda: language_pair(dictionary=DATA / corpus.dictionary))
+    pins = jaxmuto.load(watch.scratch / "run").pairs[:MCCA_PINS]
+    watch.call("Prior: edit distance", language_pair)
+    watch.call("Prior: dictionary", lambda: language_pair(dictionary=corpus.dictionary))
     watch.call("Prior: PMI", lambda: language_pair(parallel=parallel))
-    watch.call("Prior: MCCA", lambda: language_pair(prior="mcca"))
+    watch.call("Prior: MCCA", lambda: language_pair(pins, prior="mcca"))
 
+    pair = language_pair(**corpus.settings)
     step = watch.call("M-step: word contexts", lambda: ProfileStep(pair))
     weigh = partial(step.candidates, step.seed(), [None, None], whole=True)
     weigh()

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from jaxmuto.errors import InputError
+from jaxmuto.paths import typed_path
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.npz"
@@ -25,8 +26,9 @@ _DAMAGE = (
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block ends without an error."""
+    path = typed_path(path)
     if path.exists() and not path.is_file() and not path.is_dir():
         yield path  # A pipe or a device such as /dev/stdout must be written, not replaced.
         return
@@ -79,6 +81,7 @@ def bundle_kind(path: Path) -> str:
 
 @contextmanager
 def _open_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Any]]:
+    path = typed_path(path)
     if not path.is_file():
         raise InputError(f"{path.parent} holds no saved {kind}: {path.name} is missing")
     with path.open("rb") as file:

@@ -19,6 +19,7 @@ LAYERS = [
     {"topics", "tagging"},
     {"sampling", "text"},
     {"settings", "storage"},
+    {"paths"},
     {"errors", "limits", "__version__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxmuto.errors import InputError
-from jaxmuto.storage import FORMAT_VERSION, open_bundle, save_bundle
+from jaxmuto.storage import FORMAT_VERSION, bundle_kind, open_bundle, save_bundle
 
 ARRAYS = {"a": np.arange(5), "b/c": np.ones((2, 3), np.float32)}
 
@@ -93,3 +94,11 @@ except OSError as error:
     ended = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True)
     assert ended.stdout == f"{path}: File too large\n"
     assert read(path)[0] == "earlier" and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_tilde_means_the_home_in_writing_as_in_reading(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    for typed, meant in [("~/a.npz", "home/a.npz"), ("~nobody-at-all.npz", "~nobody-at-all.npz")]:
+        save_bundle(Path(typed), "model", {}, {})
+        assert (tmp_path / meant).is_file() and bundle_kind(Path(typed)) == "model"

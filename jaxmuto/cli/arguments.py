@@ -8,7 +8,7 @@ from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from jaxmuto.errors import InputError, suggest
-from jaxmuto.runs.guards import typed_path
+from jaxmuto.paths import typed_path
 from jaxmuto.runs.jobs import leaf_types
 from jaxmuto.settings import Settings
 

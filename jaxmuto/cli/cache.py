@@ -1,13 +1,13 @@
 """JAX's persistent compilation cache, turned on through its variables before it is imported."""
 
-import contextlib
 import os
 import sys
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from jaxmuto.paths import cache_folder
 
-_MOST_BYTES = 2 * 10**9
+# JAX reads every entry's time of use before it stores one, so a larger cache slows compiling.
+_MOST_BYTES = 200 * 10**6
 
 
 def keep_compilations() -> None:
@@ -16,14 +16,10 @@ def keep_compilations() -> None:
         return
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_ENTRY_SIZE_BYTES", "-1")
-    if "JAX_COMPILATION_CACHE_DIR" in os.environ:
-        return
-    with contextlib.suppress(OSError):  # Without a home to write to, each run compiles.
-        folder = user_cache_path("jaxmuto", ensure_exists=True)
-        if os.access(folder, os.W_OK):
-            _drop_partial_entries(folder)
-            os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
-            os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_MOST_BYTES))
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ and (folder := cache_folder()):
+        _drop_partial_entries(folder)
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = str(folder)
+        os.environ.setdefault("JAX_COMPILATION_CACHE_MAX_SIZE", str(_MOST_BYTES))
 
 
 def _drop_partial_entries(folder: Path) -> None:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.paths import typed_path
 from jaxmuto.runs.folder import CONFIG_FILE, METRICS_FILE, RECORD_FILE, UNFINISHED, read_json
-from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import SCORE, declarations
 from jaxmuto.runs.records import load
 from jaxmuto.storage import MODEL_FILE

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, get_origin
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.paths import typed_path
 from jaxmuto.runs.datasets import DATA_VARIABLE, data_folder
-from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import SCORE, Declarations, Job, declarations, leaf_types
 
 Config = str | Path | Mapping[str, Any]

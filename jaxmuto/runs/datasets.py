@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jaxmuto.errors import InputError
-from jaxmuto.runs.guards import typed_path
+from jaxmuto.paths import typed_path
 
 logger = logging.getLogger(__name__)
 

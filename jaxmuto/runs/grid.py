@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from jaxmuto.errors import InputError, describe
+from jaxmuto.paths import typed_path
 from jaxmuto.runs.config import Cell, Config, read_config
-from jaxmuto.runs.guards import check_inputs, typed_path
+from jaxmuto.runs.guards import check_inputs
 from jaxmuto.runs.settings import RunOptions
 
 logger = logging.getLogger(__name__)

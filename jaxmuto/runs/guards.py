@@ -7,16 +7,6 @@ from pathlib import Path
 from jaxmuto.errors import InputError
 
 
-def typed_path(name: str | Path) -> Path:
-    """A path as a user typed it. A `~` that names no home is part of the file's name."""
-    if "\0" in str(name):
-        raise InputError(f"{str(name)!r} is not the name of a file")
-    try:
-        return Path(name).expanduser()
-    except RuntimeError:
-        return Path(name).absolute()
-
-
 def check_inputs(paths: Iterable[Path]) -> None:
     """Refuse an input that is not there."""
     for path in paths:

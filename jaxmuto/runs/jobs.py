@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self, get_args, get_origin
 
 from jaxmuto.errors import InputError, suggest
-from jaxmuto.runs.guards import typed_path
+from jaxmuto.paths import typed_path, visible_files
 from jaxmuto.runs.settings import Inputs, TagInputs
 from jaxmuto.settings import Settings
 from jaxmuto.tagging import settings as tagging
@@ -164,17 +164,11 @@ class Fingerprints:
         """A digest of a file or folder. A pipe can be read only once, so it equals nothing."""
         if path not in self._digests:
             if path.is_dir():
-                files = [f"{file.relative_to(path)} {_contents(file)}" for file in _visible(path)]
+                files = [f"{own.relative_to(path)} {_contents(own)}" for own in visible_files(path)]
                 self._digests[path] = _digest("\n".join(sorted(files)))
             else:
                 self._digests[path] = _contents(path)
         return self._digests[path]
-
-
-def _visible(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in files if not name.startswith("."))
 
 
 def _contents(path: Path) -> str:

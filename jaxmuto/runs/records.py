@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import tomli_w
 
 from jaxmuto import __version__
+from jaxmuto.paths import typed_path
 from jaxmuto.runs import tables
 from jaxmuto.runs.folder import CONFIG_FILE, METRICS_FILE, RECORD_FILE, REPORT_FILE, RunFolder
-from jaxmuto.runs.guards import typed_path
 from jaxmuto.runs.jobs import MODELS, Job, map_paths
 from jaxmuto.storage import MODEL_FILE, bundle_kind
 from jaxmuto.text.files import write_lines

@@ -1,13 +1,14 @@
 """Documents with their ids, from files, folders or Python values."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError
+from jaxmuto.paths import visible_files
 from jaxmuto.text.conllu import NO_VALUE, Annotated
 from jaxmuto.text.files import read_lines, suffix
 from jaxmuto.text.ids import complete_ids
@@ -18,8 +19,6 @@ from jaxmuto.text.sources import Texts, as_path, filled_length, named_format, re
 
 _EXCERPT_CHARACTERS = 200
 _PAGES = (".htm", ".html", ".xhtml")
-_HIDDEN_PREFIXES = (".", "~$")
-_SYSTEM_FILES = ("__macosx", "desktop.ini", "thumbs.db")
 
 
 @dataclass(frozen=True)
@@ -68,22 +67,6 @@ def _documents(source: Texts) -> Documents:
     return _join(complete_ids(typed, [group[0].line for group in groups], source.name), groups)
 
 
-def _files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """The visible files beneath a folder, by name. Links that loop are not followed."""
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as error:
-        raise InputError(f"cannot read {folder}: {error.strerror}") from None
-    above |= {folder.resolve()}
-    for path in paths:
-        if path.name.startswith(_HIDDEN_PREFIXES) or path.name.lower() in _SYSTEM_FILES:
-            continue
-        if not path.is_dir():
-            yield path
-        elif path.resolve() not in above:
-            yield from _files(path, above)
-
-
 def _file_in_folder(path: Path, name: str, settings: ReadSettings) -> Documents:
     """A file is one document, called `name`, unless it marks documents of its own."""
     if named_format(path, settings) == "auto":
@@ -99,7 +82,7 @@ def _file_in_folder(path: Path, name: str, settings: ReadSettings) -> Documents:
 def _read_folder(folder: Path, settings: ReadSettings) -> Documents:
     parts = [
         _file_in_folder(path, path.relative_to(folder).as_posix(), settings)
-        for path in _files(folder)
+        for path in visible_files(folder)
     ]
     return Documents(
         list(chain.from_iterable(part.ids for part in parts)),

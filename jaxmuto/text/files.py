@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
+from jaxmuto.paths import typed_path
 from jaxmuto.storage import replacing
 
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -54,7 +55,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     if suffix(path) in _ARCHIVES:
         raise InputError(f"{path} is an archive; unpack it first")
     try:
-        with _COMPRESSED.get(path.suffix.lower(), open)(path.expanduser(), "rb") as file:
+        with _COMPRESSED.get(path.suffix.lower(), open)(typed_path(path), "rb") as file:
             yield file
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
@@ -90,8 +91,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
 
 def write_lines(path: Path | str, lines: Iterable[str]) -> None:
     """Write UTF-8 lines, compressed if the name says so. The file is whole or untouched."""
-    path = Path(path)
-    opener = _COMPRESSED.get(path.suffix.lower(), open)
+    opener = _COMPRESSED.get(Path(path).suffix.lower(), open)
     with (
         replacing(path) as scratch,
         opener(scratch, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError
+from jaxmuto.paths import typed_path
 from jaxmuto.text import conllu, records
 from jaxmuto.text.files import read_lines, suffix
 from jaxmuto.text.ids import complete_ids, numbered
@@ -51,7 +52,7 @@ def as_path(source: object) -> Path | None:
     name = os.fspath(source)
     if not name or "\n" in name or "\0" in name:
         raise InputError("a string is taken as the name of a file; put texts in a list")
-    return Path(name).expanduser()
+    return typed_path(name)
 
 
 def is_conllu(head: Sequence[str]) -> bool:

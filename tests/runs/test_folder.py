@@ -82,3 +82,14 @@ def test_fingerprints_follow_settings_and_contents_but_not_names(tmp_path):
     assert fingerprint("a") != first and fingerprint("folder") == of_folder
     (tmp_path / "folder/1").write_text("test")
     assert fingerprint("folder") != of_folder
+
+
+def test_a_fingerprint_covers_the_linked_folders_that_the_reader_follows(tmp_path):
+    for name in ("texts", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "texts/linked").symlink_to(tmp_path / "elsewhere")
+    digests = set()
+    for text in ("old", "new"):
+        (tmp_path / "elsewhere/a.txt").write_text(text)
+        digests.add(Fingerprints().of_path(tmp_path / "texts"))
+    assert len(digests) == 2

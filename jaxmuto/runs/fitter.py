@@ -9,6 +9,7 @@ from jaxmuto.runs.jobs import Job
 from jaxmuto.runs.records import Result
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings, TextSettings
 
 
@@ -69,7 +70,6 @@ class Fitter:
 
     def _tags(self, job: Job, monitor: Monitor) -> Result:
         from jaxmuto.tagging.estimator import Tagger
-        from jaxmuto.tagging.lexicons import find_language
         from jaxmuto.tagging.protocol import GoldCorpus
         from jaxmuto.text.parallel import read_parallel
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import repeat
 
 import numpy as np
 from jaxtyping import Int32, Int64
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,21 +24,22 @@ class Corpus:
 
     def commonest(self, count: int) -> list[str]:
         """The commonest words first. Ties go by spelling, not by the order of the documents."""
-        ranked = sorted(zip((-self.frequencies()).tolist(), self.vocabulary, strict=True))
-        return [word for frequency, word in ranked[:count] if frequency]
+        frequencies = self.frequencies()
+        least = np.sort(frequencies)[-count:].min(initial=len(self.words))
+        contenders = np.flatnonzero(frequencies >= max(least, 1)).tolist()
+        ranked = sorted((-frequencies.item(word), self.vocabulary[word]) for word in contenders)
+        return [word for _, word in ranked[:count]]
 
     def restrict(self, vocabulary: Sequence[str]) -> "Corpus":
         """The same documents over `vocabulary`, in its order, without their other words."""
         index = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
-        words = np.array([index.get(word, -1) for word in self.vocabulary], np.int32)[self.words]
+        words = np.fromiter(map(index.get, self.vocabulary, repeat(-1)), np.int32)[self.words]
         kept = np.flatnonzero(words >= 0)
         offsets = np.searchsorted(kept, self.offsets).astype(np.int64)
         return Corpus(self.ids, list(vocabulary), words[kept], offsets)
 
-    def counts(self) -> "csr_array":
+    def counts(self) -> csr_array:
         """The documents × vocabulary matrix of counts."""
-        from scipy.sparse import csr_array
-
         counts = csr_array(
             (np.ones(len(self.words), np.int32), self.words, self.offsets),
             shape=(len(self.ids), len(self.vocabulary)),

@@ -26,10 +26,10 @@ Speller = Callable[[str], Sequence[str]]
 _NOTE = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|<[^<>]*>")
 _ABBREVIATION = re.compile(r" /[^/ |][^/|]*/(?=[ ;,]|$)")
 _OBJECT = r"(?:etw|jd[mns]?|sth|sb)\."
-# One word, with the marks of a verb round it: `to see sb./sth.`, `sich etw. merken`.
+# A synonym of one word, with the marks of a verb round it: `to see sb./sth.`, `sich etw. merken`.
 _HEADWORD = re.compile(
-    rf"\s*+(?:(?:to|sich|{_OBJECT}(?:/{_OBJECT})*+)\s++)*([^\s/]++)"
-    rf"(?:\s++(?:oneself|{_OBJECT}(?:/{_OBJECT})*+))*+\s*+"
+    rf";\s*+(?:(?:to|sich|{_OBJECT}(?:/{_OBJECT})*+)\s++)*([^\s/;]++)"
+    rf"(?:\s++(?:oneself|{_OBJECT}(?:/{_OBJECT})*+))*+\s*+(?![^;])"
 )
 _SCORE = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _ALTERNATIVES = re.compile(";|,(?![0-9])")
@@ -44,7 +44,7 @@ def _without_notes(line: str) -> str:
 
 
 def _headwords(entry: str) -> list[str]:
-    return [found[1] for synonym in entry.split(";") if (found := _HEADWORD.fullmatch(synonym))]
+    return _HEADWORD.findall(f";{entry}")
 
 
 def _ding_pairs(path: Path, lines: Numbered) -> Iterator[Pair]:
@@ -113,7 +113,7 @@ def _term_speller(pipeline: Pipeline, words: Collection[str]) -> Speller:
     def spell(entry: str) -> Sequence[str]:
         # In a lower-case list, `haus` is the corpus's noun and not a form of the verb `hausen`.
         term = entry if entry in words else pipeline.term(entry)
-        return [term] if term else []
+        return (term,) if term else ()
 
     return spell
 
@@ -179,7 +179,7 @@ def orient(
     if backward > forward:
         pairs = [(b, a) for a, b in pairs]
     terms = list(
-        dict.fromkeys(pair for a, b in pairs for pair in product(spell_first(a), spell_second(b)))
+        dict.fromkeys((x, y) for a, b in pairs for x in spell_first(a) for y in spell_second(b))
     )
     usable = [(a, b) for a, b in terms if a in firsts and b in seconds]
     if not usable:

@@ -1,10 +1,15 @@
 """Language labels, as users type them, to the codes that choose resources."""
 
+from collections.abc import Collection
 from functools import cache
 from importlib.resources import files
 
+from jaxmuto.errors import InputError, suggest
+
 # langcodes prefers these three to the ISO 639-1 codes that lemmatisers and stop lists go by.
 _ISO_639_1 = {"fil": "tl", "nb": "no", "kmr": "ku"}
+_SUPERSEDED = {"bh", "in", "iw", "ji", "jw", "mo", "nb", "sh", "tw"}
+"""The two-letter codes that are not their language's own."""
 
 
 @cache
@@ -13,14 +18,26 @@ def language_code(code: str) -> str:
 
     A label that is no language tag, such as `genes`, comes back in lower case.
     """
-    import langcodes
-
     primary = code.strip().replace("_", "-").partition("-")[0].lower()
+    if len(primary) == 2 and primary not in _SUPERSEDED:
+        return primary
+    import langcodes  # It takes 0.2 s, which the usual labels are spared.
+
     try:
         language = langcodes.Language.get(primary).prefer_macrolanguage().language or primary
     except ValueError:
         return primary
     return _ISO_639_1.get(language, language)
+
+
+def find_language(label: str, languages: Collection[str]) -> str:
+    """The one of `languages` that `label` names, however its code is written."""
+    if label in languages:
+        return label
+    same = [other for other in languages if language_code(other) == language_code(label)]
+    if len(same) != 1:
+        raise InputError(f"{label!r} is not one of the languages; {suggest(label, languages)}")
+    return same[0]
 
 
 def read_resource(kind: str, language: str) -> str | None:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 
 from jaxmuto.text.languages import language_code
 
@@ -24,13 +26,10 @@ _GLYPH_VARIANTS = re.compile(
 _SPELLINGS = str.maketrans("’ʼ\u2010\u2011İ", "''--i")
 _DOTLESS = str.maketrans("I", "ı")
 _LOCAL_SPELLINGS = {
-    language: {**_SPELLINGS, **letters}
-    for language, letters in {
-        "az": _DOTLESS,
-        "tr": _DOTLESS,
-        "fa": str.maketrans("يك", "یک"),
-        "ro": str.maketrans("şţŞŢ", "șțșț"),
-    }.items()
+    "az": _DOTLESS,
+    "tr": _DOTLESS,
+    "fa": str.maketrans("يك", "یک"),
+    "ro": str.maketrans("şţŞŢ", "șțșț"),
 }
 
 
@@ -48,8 +47,19 @@ def fold(word: str, language: str) -> str:
 
     `ß` stays, because `Maße` and `Masse` are different words.
     """
-    spellings = _LOCAL_SPELLINGS.get(language_code(language), _SPELLINGS)
-    if spellings is _SPELLINGS and _PLAIN.fullmatch(word):
-        return word.lower()
-    # A few letters have a composed form in lower case only.
-    return unicodedata.normalize("NFC", clean(word).translate(spellings).lower())
+    return folding(language)(word)
+
+
+@cache
+def folding(language: str) -> Callable[[str], str]:
+    """`fold` for one language."""
+    local = _LOCAL_SPELLINGS.get(language_code(language))
+    spellings, is_plain = _SPELLINGS | (local or {}), _PLAIN.fullmatch
+
+    def folded(word: str) -> str:
+        if not local and ((word.isascii() and word.isalpha()) or is_plain(word)):
+            return word.lower()
+        # A few letters have a composed form in lower case only.
+        return unicodedata.normalize("NFC", clean(word).translate(spellings).lower())
+
+    return folded

@@ -4,10 +4,12 @@ import logging
 import re
 import unicodedata
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain, repeat
+from itertools import compress, count, repeat
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -18,16 +20,16 @@ from jaxmuto.text.files import check_tokens
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.lemmas import Lemmatiser
 from jaxmuto.text.markup import without_markup
-from jaxmuto.text.normalise import clean, fold
+from jaxmuto.text.normalise import clean, fold, folding
 from jaxmuto.text.settings import TextSettings
 from jaxmuto.text.stop_words import function_words, read_stop_words
-from jaxmuto.text.words import HYPHENS, SIMPLE_CHUNK, is_address, split_chunk
+from jaxmuto.text.words import HYPHEN, SIMPLE_CHUNK, is_address, split_chunk
 
 logger = logging.getLogger(__name__)
 
 _CACHED_WORDS = 1 << 18
 _LONGEST_WORD = 100
-_HYPHEN = re.compile(f"[{HYPHENS}]")
+_INDEX = Struct("i")
 # These languages set a name's case ending off with an apostrophe.
 _ENDING_AFTER_APOSTROPHE = ("az", "tr")
 
@@ -46,17 +48,15 @@ def _is_word(word: str) -> bool:
     )
 
 
-class _Indices(dict[str, tuple[int, ...]]):
-    """The term indices of each spelling, worked out when it is first met."""
+class _Indices(dict[str, bytes]):
+    """The term indices of each spelling as packed int32, worked out when it is first met."""
 
-    def __init__(self, terms: Callable[[str], Iterable[str]], vocabulary: dict[str, int]) -> None:
+    def __init__(self, terms: Callable[[str], Sequence[str]], index: Mapping[str, bytes]) -> None:
         self._terms = terms
-        self._vocabulary = vocabulary
+        self._index = index.__getitem__
 
-    def __missing__(self, spelling: str) -> tuple[int, ...]:
-        index = self._vocabulary
-        found = tuple([index.setdefault(term, len(index)) for term in self._terms(spelling)])
-        self[spelling] = found
+    def __missing__(self, spelling: str) -> bytes:
+        found = self[spelling] = b"".join(map(self._index, self._terms(spelling)))
         return found
 
 
@@ -84,7 +84,7 @@ class Pipeline:
             if language_code(label) == language_code(language):
                 words = read_stop_words(path, settings.encoding)
                 stop_words |= {fold(word, language) for word in words}
-                stop_words |= {term for term in plain.terms(words) if term}
+                stop_words |= set(filter(None, map(plain.term, words)))
         if settings.drop_function_words and not stop_words:
             logger.warning(
                 "%s has no built-in stop list, so its function words stay; "
@@ -116,23 +116,21 @@ class Pipeline:
 
     def encode(self, documents: Documents) -> Corpus:
         """Every document over all the terms that survive, which are sorted by spelling."""
-        vocabulary: dict[str, int] = {}
+        # Joining bytes keeps Python out of the loop over tokens, and leaves no object to collect.
+        vocabulary: dict[str, bytes] = defaultdict(map(_INDEX.pack, count()).__next__)
         chunks = _Indices(self._chunk_terms, vocabulary)
         tokens = _Indices(self._token_terms, vocabulary)
-        words, offsets = array("i"), [0]
+        words, offsets, name = array("i"), [0], f"the {self.language} corpus"
         for text, tags in zip(documents.texts, documents.tags or repeat(None), strict=False):
             if isinstance(text, str):
                 table, parts = chunks, (text if self.tokenized else without_markup(text)).split()
             elif tags and self.noun_tags:
-                table = tokens
-                parts = [
-                    word for word, tag in zip(text, tags, strict=True) if tag in self.noun_tags
-                ]
+                table, parts = tokens, list(compress(text, map(self.noun_tags.__contains__, tags)))
             else:
                 table, parts = tokens, text
-            words.extend(chain.from_iterable(map(table.__getitem__, parts)))
+            words.frombytes(b"".join(map(table.__getitem__, parts)))
             offsets.append(len(words))
-            check_tokens(len(words), f"the {self.language} corpus")
+            check_tokens(len(words), name)
         if self.noun_tags and any(documents.tags or ()):
             logger.log(
                 logging.INFO if words else logging.WARNING,
@@ -143,12 +141,8 @@ class Pipeline:
         as_met = Corpus(documents.ids, list(vocabulary), np.asarray(words), np.array(offsets))
         return as_met.restrict(sorted(vocabulary))
 
-    def terms(self, entries: Sequence[str]) -> list[str | None]:
-        """Each entry as the corpus would spell it, or None if it is not one surviving word."""
-        return [self.term(entry) for entry in entries]
-
     def term(self, entry: str) -> str | None:
-        """`terms` for one entry."""
+        """An entry as the corpus would spell it, or None if it is not one surviving word."""
         entry = entry.strip()
         if len(entry.split()) != 1:
             return None
@@ -186,6 +180,10 @@ class Pipeline:
         return Lemmatiser(self.language)
 
     @cached_property
+    def _fold(self) -> Callable[[str], str]:
+        return folding(self.language)
+
+    @cached_property
     def _word_terms(self) -> Callable[[str], tuple[str, ...]]:
         """The terms of a clean word, remembered between calls."""
 
@@ -193,7 +191,7 @@ class Pipeline:
         def word_terms(word: str) -> tuple[str, ...]:
             if word.isalpha():
                 return (term,) if (term := self._term(word)) else ()
-            if is_address(word) or fold(word, self.language) in self.stop_words:
+            if is_address(word) or self._fold(word) in self.stop_words:
                 return ()
             return tuple(filter(None, map(self._term, self._parts(word))))
 
@@ -201,7 +199,7 @@ class Pipeline:
 
     def _parts(self, word: str) -> list[str]:
         """A hyphenated word whole if the language has it, with or without hyphens, else split."""
-        parts = _HYPHEN.split(word.strip("_"))
+        parts = HYPHEN.split(word.strip("_"))
         if len(parts) == 1 or not self.lemmas:
             return parts
         knows = self._lemmatiser.knows
@@ -213,7 +211,7 @@ class Pipeline:
         return [joined] if is_broken else parts
 
     def _term(self, word: str) -> str | None:
-        folded = fold(word, self.language)
+        folded = self._fold(word)
         if "'" in folded:
             if language_code(self.language) in _ENDING_AFTER_APOSTROPHE:
                 return self._term(re.split("['’ʼ]", word)[0])

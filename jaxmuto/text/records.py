@@ -3,7 +3,8 @@
 import csv
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 Text = str | list[str]
 """Running text, or its tokens."""
+_Keys = Callable[[tuple[str, ...]], tuple[str, str | None]]
+"""From the keys of an object to those of its text and its id."""
 
 HEAD_LINES = 50
 _SAMPLED_LINES = 200
@@ -62,15 +65,14 @@ def _columns(names: Sequence[str], settings: ReadSettings) -> tuple[int, int | N
     return text, find(settings.id_column, "--id-column", settings.id_column != "id")
 
 
-def _from_json(value: Any, settings: ReadSettings) -> tuple[str, Text]:
+def _from_json(value: Any, settings: ReadSettings, keys_of: _Keys) -> tuple[str, Text]:
     if not isinstance(value, dict):
         raise InputError(f"expected a JSON object with the key {settings.text_column!r}")
-    text_at, id_at = _columns(list(value), settings)
-    fields = list(value.values())
-    text = "" if fields[text_at] is None else fields[text_at]
-    id_ = "" if id_at is None or fields[id_at] is None else fields[id_at]
-    if not isinstance(text, str | list) or (
-        isinstance(text, list) and not all(isinstance(token, str) for token in text)
+    text_key, id_key = keys_of(tuple(value))
+    text, id_ = value[text_key], value.get(id_key)
+    text, id_ = "" if text is None else text, "" if id_ is None else id_
+    if not isinstance(text, str) and not (
+        isinstance(text, list) and all(isinstance(token, str) for token in text)
     ):
         raise InputError(f"{settings.text_column!r} must be a string or a list of tokens")
     if not isinstance(id_, str):
@@ -90,6 +92,12 @@ def _decode(path: Path, line: int, text: str) -> Any:
 
 def read_json(path: Path, lines: Iterable[str], settings: ReadSettings) -> Iterator[Record]:
     """One object a line, or one array of objects, whose positions then stand for lines."""
+
+    @lru_cache  # Most objects of a file have the same keys.
+    def keys_of(names: tuple[str, ...]) -> tuple[str, str | None]:
+        text_at, id_at = _columns(names, settings)
+        return names[text_at], None if id_at is None else names[id_at]
+
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for number, line in filled:
         values: Iterable[tuple[int, Any]]
@@ -100,7 +108,7 @@ def read_json(path: Path, lines: Iterable[str], settings: ReadSettings) -> Itera
             values = [(number, _decode(path, number, line))]
         for position, value in values:
             try:
-                yield Record(position, *_from_json(value, settings))
+                yield Record(position, *_from_json(value, settings, keys_of))
             except InputError as error:
                 raise fault(path, position, str(error)) from None
 

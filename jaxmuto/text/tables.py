@@ -26,6 +26,11 @@ def _cell(value: object) -> str:
     return quoted(value) if _NEEDS_QUOTES.search(value) else value
 
 
+def table_line(row: Iterable[object]) -> str:
+    """One row of `write_table`."""
+    return "\t".join(map(_cell, row))
+
+
 def write_table(path: Path | str, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a TSV file that is whole or untouched.
 
@@ -33,4 +38,4 @@ def write_table(path: Path | str, header: Sequence[str], rows: Iterable[Iterable
     would run as a formula gets an apostrophe in front. One with a tab, a line break or a quote is
     quoted as in CSV, which spreadsheets, pandas and Python's `csv` all undo.
     """
-    write_lines(path, ("\t".join(map(_cell, row)) for row in chain([header], rows)))
+    write_lines(path, map(table_line, chain([header], rows)))

@@ -1,10 +1,14 @@
 import unicodedata
+from itertools import product
+from string import ascii_lowercase
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxmuto.text.languages import language_code
+from jaxmuto.errors import InputError
+from jaxmuto.text import languages, words
+from jaxmuto.text.languages import find_language, language_code
 from jaxmuto.text.normalise import clean, fold
 from jaxmuto.text.words import split_chunk
 
@@ -26,6 +30,26 @@ from jaxmuto.text.words import split_chunk
 )
 def test_labels_of_a_language_give_one_code(labels, code):
     assert {language_code(label) for label in labels.split()} == {code}
+
+
+def test_the_shortcut_for_two_letters_gives_what_langcodes_gives(monkeypatch):
+    labels = list(map("".join, product(ascii_lowercase, repeat=2)))
+    quick = list(map(language_code.__wrapped__, labels))
+    monkeypatch.setattr(languages, "_SUPERSEDED", set(labels))
+    assert quick == list(map(language_code.__wrapped__, labels))
+
+
+def test_a_label_finds_its_language_unless_it_fits_several():
+    assert find_language("eng", ["de", "EN"]) == "EN"
+    assert find_language("pt-BR", ["pt-PT", "pt-BR"]) == "pt-BR"
+    with pytest.raises(InputError, match="'pt' is not one of the languages"):
+        find_language("pt", ["pt-PT", "pt-BR"])
+
+
+@settings(max_examples=500)
+@given(st.from_regex(words.SIMPLE_CHUNK, fullmatch=True))
+def test_the_shortcut_for_simple_chunks_gives_what_icu_gives(chunk):
+    assert split_chunk(chunk, "en") == words._segments(chunk)
 
 
 @pytest.mark.parametrize(

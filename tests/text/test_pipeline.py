@@ -130,7 +130,7 @@ def test_noun_filter_applies_only_where_there_are_tags(write, conllu):
 
 def test_an_entry_is_a_term_only_if_it_is_one_surviving_word():
     entries = [" Houses ", "the", "give up", "dog-house-in", "42", ""]
-    assert Pipeline.create("en", TextSettings()).terms(entries) == ["house", *[None] * 5]
+    assert list(map(Pipeline.create("en", TextSettings()).term, entries)) == ["house", *[None] * 5]
 
 
 def test_a_long_document_is_not_cut():

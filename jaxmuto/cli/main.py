@@ -5,6 +5,8 @@ import JAX and NumPy inside their actions, after validating, so that help and fa
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -36,10 +38,13 @@ COMMANDS: dict[str, Callable[[Parser], Action]] = {
     "data": experiments.data,
 }
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status."""
+    if argv is None:  # The process is ours, and not a calling program's.
+        _collect_garbage_less()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -62,6 +67,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(f"jaxmuto: error: {describe(error)}")
         return MISUSED if isinstance(error, UsageError) else FAILED
     return 0
+
+
+def _collect_garbage_less() -> None:
+    """Imports and corpora make millions of objects that last, which Python would keep scanning."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def parse(words: Sequence[str]) -> tuple[Action, argparse.Namespace]:

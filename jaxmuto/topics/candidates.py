@@ -1,61 +1,59 @@
-"""Score all edges between two vocabularies, a tile at a time, and keep each word's best few."""
+"""From the scores of all edges, a tile at a time, to each word's best few and their chances."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
+from scipy import sparse
 
 from jaxmuto.topics.matching import Edges
 
 CANDIDATES = 16
 """Edges kept for each word of either language."""
 
-Best = tuple[Float[Array, "words kept"], Int[Array, "words kept"]]
+Best = tuple[Float[Array, "tile kept"], Int[Array, "tile kept"]]
+"""Each word's highest scores so far, and the partners that gave them."""
 
 
-def best_in_tile(scores: Float[Array, "rows columns"]) -> tuple[Best, Best]:
-    """The highest scores of each row and of each column, with their places."""
-    by_row, by_column = (lax.top_k(x, min(CANDIDATES, x.shape[1])) for x in (scores, scores.T))
-    return (by_row[0], by_row[1]), (by_column[0], by_column[1])
+def _update(best: Best, scores: Float[Array, "tile tile"], start: Int[Array, ""]) -> Best:
+    values, places = lax.top_k(scores, min(CANDIDATES, scores.shape[1]))
+    values, kept = lax.top_k(jnp.hstack([best[0], values]), CANDIDATES)
+    return values, jnp.take_along_axis(jnp.hstack([best[1], places + start]), kept, axis=1)
 
 
-def gather_candidates(
-    rows: Sequence[slice], columns: Sequence[slice], best: Callable[[int, int], tuple[Best, Best]]
-) -> Edges:
-    """The distinct finite edges among each word's best, given `best_in_tile` of every tile."""
-    kept: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
-    for r, row in enumerate(rows):
-        for c, column in enumerate(columns):
-            found = jax.device_get(best(r, c))
-            for tile, (scores, places), across in zip(
-                ((0, r), (1, c)), found, (column, row), strict=True
-            ):
-                places = places + across.start
-                if tile in kept:
-                    scores, places = (
-                        np.hstack(x) for x in zip(kept[tile], (scores, places), strict=True)
-                    )
-                    top = np.argsort(-scores, axis=1, kind="stable")[:, :CANDIDATES]
-                    scores, places = (np.take_along_axis(x, top, 1) for x in (scores, places))
-                kept[tile] = scores, places
-    parts = []
-    for (side, number), (scores, places) in kept.items():
-        own, rank = np.nonzero(np.isfinite(scores))
-        ends = (own + (rows, columns)[side][number].start, places[own, rank])
-        parts.append(Edges(ends[side], ends[1 - side], scores[own, rank].astype(np.float64)))
-    edges = Edges.join(parts)
+@jax.jit
+def _update_both(
+    of_rows: Best, of_columns: Best, scores: Float[Array, "tile tile"], row: int, column: int
+) -> tuple[Best, Best]:
+    size = jnp.int32(len(scores))
+    return _update(of_rows, scores, column * size), _update(of_columns, scores.T, row * size)
+
+
+def gather_candidates(tiles: Iterable[Iterable[Float[Array, "tile tile"]]]) -> Edges:
+    """The distinct finite edges among each word's best, from rows of square tiles of scores."""
+    of_rows: dict[int, Best] = {}
+    of_columns: dict[int, Best] = {}
+    last = None
+    for r, row in enumerate(tiles):
+        for c, scores in enumerate(row):
+            # The host prepares one tile while the device scores another, but runs no further ahead.
+            jax.block_until_ready(last)
+            shape = len(scores), CANDIDATES
+            none = np.full(shape, -np.inf, np.float32), np.zeros(shape, np.int32)
+            last = _update_both(of_rows.get(r, none), of_columns.get(c, none), scores, r, c)
+            of_rows[r], of_columns[c] = last
+    forth, back = map(_edges, jax.device_get((of_rows, of_columns)))
+    edges = Edges.join([forth, Edges(back.second, back.first, back.score)])
     return edges.select(np.unique(edges.first << 32 | edges.second, return_index=True)[1])
 
 
-def pad_tile(block: np.ndarray, shape: tuple[int, ...], fill: float = 0.0) -> np.ndarray:
-    """`block` in the corner of an array of `shape`, so that all tiles share one compilation."""
-    if block.shape == shape:
-        return block
-    whole = np.full(shape, fill, block.dtype)
-    whole[tuple(map(slice, block.shape))] = block
-    return whole
+def _edges(tiles: dict[int, Best]) -> Edges:
+    scores, partners = map(np.vstack, zip(*tiles.values(), strict=True))
+    found = np.nonzero(np.isfinite(scores))
+    return Edges(found[0], partners[found].astype(np.int64), scores[found].astype(np.float64))
 
 
 def match_probabilities(edges: Edges, steps: int = 50) -> Float[np.ndarray, " edges"]:
@@ -65,8 +63,9 @@ def match_probabilities(edges: Edges, steps: int = 50) -> Float[np.ndarray, " ed
     also takes from hubs, the words that are near to everything, what they cannot all keep.
     """
     odds = np.exp(np.clip(edges.score, -300, 300))
-    column = np.ones(edges.second.max(initial=0) + 1)
+    forth = sparse.csr_array((odds, (edges.first, edges.second)))
+    back, column = forth.T, np.ones(forth.shape[1])
     for _ in range(steps):
-        row = 1 / (1 + np.bincount(edges.first, odds * column[edges.second]))
-        column = 1 / (1 + np.bincount(edges.second, odds * row[edges.first]))
+        row = 1 / (1 + forth @ column)
+        column = 1 / (1 + back @ row)
     return odds * row[edges.first] * column[edges.second]

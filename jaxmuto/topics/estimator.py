@@ -14,15 +14,15 @@ from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Source, read_documents
-from jaxmuto.text.languages import language_code
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.topics import evaluation, fitting, lookup
+from jaxmuto.topics import evaluation, fitting, lookup, ranking
 from jaxmuto.topics.em import EStepFunction
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
 from jaxmuto.topics.held_out import HeldOut, complete_documents
 from jaxmuto.topics.inference import ShareInference
 from jaxmuto.topics.knowledge import Knowledge
 from jaxmuto.topics.priors import PriorFunction
+from jaxmuto.topics.problem import Side, find_label
 from jaxmuto.topics.search import Hits, SearchIndex
 from jaxmuto.topics.settings import TopicSettings
 from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
@@ -79,17 +79,11 @@ class MuTo:
 
     def infer(self, source: Source, language: str, **reading: Any) -> DocumentTopics:
         """New documents' ids and topic shares. `reading` holds fields of `ReadSettings`."""
-        own = self.language(language)
+        own = self.language(language).vocabulary
         documents = read_documents(source, self.reading(**reading))
-        vocabulary = own.vocabulary
-        return fitting.document_topics(
-            vocabulary.pipeline.encode(documents),
-            fitting.excerpts(documents),
-            vocabulary,
-            self.fitted.pairing,
-            self.languages.index(vocabulary.language),
-            self.inference,
-        )
+        side = Side(own.language, own.pipeline, own.words, own.pipeline.encode(documents))
+        excerpts, number = fitting.excerpts(documents), self.fitted.number(own.language)
+        return fitting.document_topics(side, excerpts, self.fitted.pairing, number, self.inference)
 
     def transform(
         self, source: Source, language: str, **reading: Any
@@ -112,7 +106,7 @@ class MuTo:
         `collection_language`, or the result of `index`.
         """
         top = SearchSettings(top=top).top
-        label, encoded = self._encode(queries, language, reading)
+        label, encoded = self.encode(queries, language, **reading)
         if not isinstance(collection, SearchIndex):
             if collection_language is None:
                 raise InputError("say which language the collection is in")
@@ -121,12 +115,12 @@ class MuTo:
 
     def index(self, collection: Source, language: str, **reading: Any) -> SearchIndex:
         """Prepare a collection once, for many calls of `search`."""
-        encoded = self._encode(collection, language, reading)
+        encoded = self.encode(collection, language, **reading)
         return SearchIndex(self.fitted, self.inference, *encoded)
 
     def held_out(self, source: Source, language: str, **reading: Any) -> HeldOut:
         """The likelihood of every second term of new documents, given their other terms."""
-        encoded = self._encode(source, language, reading)
+        encoded = self.encode(source, language, **reading)
         return complete_documents(self.fitted, *encoded, self.inference)
 
     def score(self, source: Source, language: str, **reading: Any) -> float:
@@ -145,7 +139,7 @@ class MuTo:
         reading = {name: settings.pop(name) for name in {*settings} & {*ReadSettings.model_fields}}
         wanted = ScoreSettings(**settings)
         lists = word_lists("gold", gold, self.reading(**reading).encoding)
-        corpora = dict(self._encode(own, label, reading) for label, own in (sources or {}).items())
+        corpora = dict(self.encode(own, label, **reading) for label, own in (sources or {}).items())
         return evaluation.evaluate(self.fitted, self.inference, wanted, lists, corpora, corpora)
 
     def save(self, folder: str | Path) -> None:
@@ -171,13 +165,14 @@ class MuTo:
     def inference(self) -> ShareInference:
         """Infers shares from counts of pairs."""
         if self._inference is None:
-            self._inference = ShareInference(
-                self.topics,
-                self.fitted.alpha,
-                self.settings.inference_steps,
-                device_mesh(self._device),
-            )
+            steps, mesh = self.settings.inference_steps, device_mesh(self._device)
+            self._inference = ShareInference(self.topics, self.fitted.alpha, steps, mesh)
         return self._inference
+
+    def encode(self, source: Source, language: str, **reading: Any) -> tuple[str, Corpus]:
+        """The model's label for a language, and new documents as its terms."""
+        own = self.language(language).vocabulary
+        return own.language, own.pipeline.encode(read_documents(source, self.reading(**reading)))
 
     def reading(self, **changes: Any) -> ReadSettings:
         """How new files are read: with the fit's columns, unless `changes` says otherwise."""
@@ -194,11 +189,11 @@ class MuTo:
 
     def language(self, label: str) -> Language:
         """One language of the model, by its label or by any code that means the same."""
-        languages = self.fitted.languages
-        alike = [own for own in languages if language_code(own) == language_code(label)]
-        if label not in languages and len(alike) != 1:
-            raise InputError(f"the model has no language {label!r}, only {', '.join(languages)}")
-        return languages[label if label in languages else alike[0]]
+        if (own := find_label(label, self.languages)) is None:
+            raise InputError(
+                f"the model has no language {label!r}, only {', '.join(self.languages)}"
+            )
+        return self.fitted.languages[own]
 
     @property
     def topics(self) -> Float[np.ndarray, "topics pairs"]:
@@ -239,7 +234,7 @@ class MuTo:
     def top_pairs(self, topic: int, count: int = 10) -> list[tuple[tuple[str, ...], float]]:
         """A topic's likeliest pairs, with their probabilities."""
         weights = self.topics[self._topic(topic)]
-        top = lookup.top(weights, count)
+        top = ranking.top(weights, count)
         return list(
             zip(self._spell(self.fitted.pairing.words[top]), weights[top].tolist(), strict=True)
         )
@@ -255,7 +250,7 @@ class MuTo:
         """The ids of the training documents with the largest share of a topic, and the shares."""
         documents = self.language(language).documents
         shares = documents.shares[:, self._topic(topic)]
-        return [(documents.ids[row], float(shares[row])) for row in lookup.top(shares, count)]
+        return [(documents.ids[row], float(shares[row])) for row in ranking.top(shares, count)]
 
     def word_topics(self, word: str, language: str) -> Float[np.ndarray, " topics"]:
         """The share of a word's tokens in each topic. Unmatched words have one too."""
@@ -275,15 +270,9 @@ class MuTo:
         if target is source:
             raise InputError(f"{word!r} is {language} already; translate into another language")
         labels = source.vocabulary.language, target.vocabulary.language
-        table = lookup.translation_scores(self.fitted, *labels)
-        scores = table[[_place(source, word)]].toarray()[0]
-        top = lookup.top(scores, count)
+        scores = lookup.translation_scores(self.fitted, _place(source, word), *labels)
+        top = ranking.top(scores, count)
         return [(target.vocabulary.words[j], float(scores[j])) for j in top if scores[j] > 0]
-
-    def _encode(self, source: Source, language: str, reading: Any) -> tuple[str, Corpus]:
-        vocabulary = self.language(language).vocabulary
-        documents = read_documents(source, self.reading(**reading))
-        return vocabulary.language, vocabulary.pipeline.encode(documents)
 
     def _spell(self, pairs: Int[np.ndarray, "pairs languages"]) -> list[tuple[str, ...]]:
         columns = (

@@ -31,7 +31,7 @@ def evaluate(
     `corpora` are the documents to match and the reference text of coherence. Without them the
     training documents are matched. A figure of two languages is filed under the later one.
     """
-    first = next(iter(fitted.languages))
+    first = fitted.first
     if settings.paired and corpora and (first not in corpora or len(corpora) < 2):
         raise InputError(f"paired needs documents in {first} and in another language")
     if settings.search and not corpora:
@@ -48,11 +48,12 @@ def evaluate(
     shares = {label: own.documents.shares for label, own in fitted.languages.items()}
     counts = {}
     for label, corpus in corpora.items():
-        counts[label] = corpus.restrict(fitted.languages[label].vocabulary.words).counts()
+        counts[label] = fitted.languages[label].vocabulary.count(corpus)
         within = scores.coherence(counts[label], words[label])
         found[label].update(coherence=within.npmi, coherence_coverage=within.coverage)
         if settings.paired:
-            ids[label], shares[label] = corpus.ids, lookup.shares(fitted, infer, label, corpus)
+            ids[label] = corpus.ids
+            shares[label] = infer(fitted.pairing.count(counts[label], fitted.number(label)))
 
     for label in (corpora or found) if settings.paired else ():
         if label == first:

@@ -12,7 +12,7 @@ from scipy import sparse
 from jaxmuto.sampling.concentration import dirichlet_multinomial
 from jaxmuto.sampling.devices import SHARDS, device_mesh
 from jaxmuto.sampling.mcmc import Posterior
-from jaxmuto.text.documents import Source, read_documents
+from jaxmuto.text.documents import Source
 from jaxmuto.topics.estep import EStep
 from jaxmuto.topics.estimator import MuTo
 from jaxmuto.topics.kernels import TopicData, TopicState
@@ -22,14 +22,7 @@ from jaxmuto.topics.settings import Schedule
 
 def pair_counts(model: MuTo, sources: Mapping[str, Source]) -> sparse.csr_array:
     """Documents x the model's pairs, weighted as in the fit, one language after another."""
-    blocks = []
-    for label, source in sources.items():
-        vocabulary = model.language(label).vocabulary
-        corpus = vocabulary.pipeline.encode(read_documents(source, model.reading()))
-        counts = corpus.restrict(vocabulary.words).counts()
-        blocks.append(
-            model.fitted.pairing.count(counts, model.languages.index(vocabulary.language))
-        )
+    blocks = [model.fitted.pair_counts(*model.encode(own, label)) for label, own in sources.items()]
     return sparse.vstack(blocks, format="csr")
 
 

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy import sparse
 
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
+from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.pairing import Pairing
@@ -57,6 +59,28 @@ class Fitted:
     trace_sweeps: Int[np.ndarray, " points"]
     trace: dict[str, Float[np.ndarray, "chains points"]]
     metrics: dict[str, Any]
+
+    @property
+    def first(self) -> str:
+        """The language that the others are matched to."""
+        return next(iter(self.languages))
+
+    def number(self, label: str) -> int:
+        """A language's column in the pairing."""
+        return list(self.languages).index(label)
+
+    def pair_counts(self, label: str, corpus: Corpus) -> sparse.csr_array:
+        """Documents x pairs, weighted as in the fit."""
+        counts = self.languages[label].vocabulary.count(corpus)
+        return self.pairing.count(counts, self.number(label))
+
+    def translations(self, label: str) -> Edges:
+        """A later language's candidates, each with its chance of being a translation."""
+        edges = self.languages[label].candidates
+        if self.settings.method == "profile":
+            return edges
+        # The other methods keep their matching alone, and its scores are log weights.
+        return edges._replace(score=np.ones(len(edges.score)))
 
     def save(self, folder: Path) -> None:
         """Write `model.npz` atomically."""

@@ -10,10 +10,10 @@ from jax.sharding import Mesh
 from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.monitor import Monitor
-from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents, Source, read_documents
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.pipeline import Pipeline
+from jaxmuto.topics import paper_em, profile_em
 from jaxmuto.topics.em import EStepFunction, StochasticEM
 from jaxmuto.topics.estep import Estimates
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
@@ -28,6 +28,14 @@ logger = logging.getLogger(__name__)
 
 Corpora = dict[str, tuple[Side, list[str]]]
 """Each language's terms, with an excerpt of each document."""
+
+_METHODS = {
+    "profile": profile_em.fit_by_profile,
+    "paper": paper_em.fit_as_published,
+    "prior-only": paper_em.fit_under_prior,
+    "union": paper_em.fit_by_spelling,
+    "intersection": paper_em.fit_by_spelling,
+}
 
 
 def excerpts(documents: Documents) -> list[str]:
@@ -61,42 +69,41 @@ def read_corpora(sources: Mapping[str, Source], settings: TopicSettings) -> Corp
 
 
 def document_topics(
-    corpus: Corpus,
-    excerpts: list[str],
-    vocabulary: Vocabulary,
-    pairing: Pairing,
-    language: int,
-    infer: ShareInference,
+    side: Side, excerpts: list[str], pairing: Pairing, language: int, infer: ShareInference
 ) -> DocumentTopics:
     """Infer the shares of documents, and report what the model could not use of them."""
-    counts = corpus.restrict(vocabulary.words).counts()
+    corpus, counts = side.corpus, side.counts
     tokens = counts @ (np.diff(pairing.matrices[language].indptr) > 0)
     unknown = 1 - counts.sum() / len(corpus.words) if len(corpus.words) else 0.0
     logger.info(
         "%s: %d documents, %.1f%% of their terms outside the vocabulary",
-        *(vocabulary.language, len(tokens), 100 * unknown),
+        *(side.language, len(tokens), 100 * unknown),
     )
     if empty := int((tokens == 0).sum()):
         logger.warning(
             "%s: %d of %d documents are empty or hold no matched word, and get the prior's shares",
-            *(vocabulary.language, empty, len(tokens)),
+            *(side.language, empty, len(tokens)),
         )
     shares = infer(pairing.count(counts, language))
     return DocumentTopics(corpus.ids, shares, excerpts, tokens, float(unknown))
 
 
-def _likeliest_first(estimates: Estimates) -> Estimates:
-    """The chains from the likeliest down, each with its topics from the largest down."""
+def _in_order(estimates: Estimates) -> tuple[Estimates, np.ndarray, dict[str, np.ndarray]]:
+    """The likeliest chain, and all chains' topics and traces from the likeliest down.
+
+    Each chain's topics are numbered from the largest down.
+    """
     chains = np.argsort(-estimates.trace["log_joint"][:, -1], kind="stable")
-    topics = np.argsort(-estimates.pair_counts[chains].sum(axis=1), axis=1, kind="stable")[:, None]
-    return Estimates(
-        np.take_along_axis(estimates.document_counts[chains], topics, axis=2),
-        np.take_along_axis(estimates.pair_counts[chains], topics, axis=2),
-        estimates.alpha[chains],
-        estimates.smoothing[chains],
-        estimates.sweeps,
-        {name: values[chains] for name, values in estimates.trace.items()},
+    order = np.argsort(-estimates.pair_counts.sum(axis=1), axis=1, kind="stable")
+    trace = {name: values[chains] for name, values in estimates.trace.items()}
+    first = chains[:1]
+    best = estimates._replace(
+        document_counts=estimates.document_counts[first].take(order[first[0]], axis=2),
+        pair_counts=estimates.pair_counts[first].take(order[first[0]], axis=2),
+        alpha=estimates.alpha[first],
+        smoothing=estimates.smoothing[first],
     )
+    return best, estimates.topics()[chains[:, None], order[chains]], trace
 
 
 def fit(
@@ -111,19 +118,16 @@ def fit(
     sides = [side for side, _ in corpora.values()]
     pairs, dictionaries = knowledge.language_pairs(sides, settings)
     em = StochasticEM(sides, pairs, settings, mesh, monitor, e_step)
-    pairing, scores, estimates, candidates = em.run()
-    estimates = _likeliest_first(estimates)
-    topics, alpha = estimates.topics(), float(estimates.alpha[0])
+    pairing, scores, estimates, candidates = _METHODS[settings.method](em)
+    best, topics, trace = _in_order(estimates)
+    alpha = float(best.alpha[0])
     infer = ShareInference(topics[0], alpha, settings.inference_steps, mesh)
-    best = estimates._replace(
-        **{name: getattr(estimates, name)[:1] for name in estimates._fields[:4]}
-    )
     word_topics = em.word_topic_counts(pairing, best)
 
     languages: dict[str, Language] = {}
     figures: dict[str, Any] = {}
     for number, (label, (side, starts)) in enumerate(corpora.items()):
-        documents = document_topics(side.corpus, starts, side, pairing, number, infer)
+        documents = document_topics(side, starts, pairing, number, infer)
         languages[label] = Language(
             Vocabulary(label, side.pipeline, side.words),
             documents,
@@ -142,19 +146,9 @@ def fit(
         }
     metrics = {
         "pairs": int(((pairing.words >= 0).sum(axis=1) > 1).sum()),
-        "log_joint_per_token": float(estimates.trace["log_joint"][0, -1]),
+        "log_joint_per_token": float(trace["log_joint"][0, -1]),
         "alpha_per_topic": alpha,
-        "lambda_per_pair": float(estimates.smoothing[0]),
+        "lambda_per_pair": float(best.smoothing[0]),
         "languages": figures,
     }
-    return Fitted(
-        settings,
-        languages,
-        pairing,
-        scores,
-        topics,
-        alpha,
-        estimates.sweeps,
-        estimates.trace,
-        metrics,
-    )
+    return Fitted(settings, languages, pairing, scores, topics, alpha, best.sweeps, trace, metrics)

@@ -54,9 +54,10 @@ class Glossary:
     """Weighted translations from one language of a model into another, through the first."""
 
     def __init__(self, fitted: Fitted, source: str, target: str) -> None:
-        first = next(iter(fitted.languages))
         steps = ((source, True), (target, False)) if source != target else ()
-        self._steps = [_table(fitted, label, back) for label, back in steps if label != first]
+        self._steps = [
+            _table(fitted, label, back) for label, back in steps if label != fitted.first
+        ]
         self._known = self._steps[0] if steps else fitted.languages[source].vocabulary.index
         self._rank = fitted.languages[target].vocabulary.index
 
@@ -96,11 +97,9 @@ def _table(fitted: Fitted, label: str, back: bool) -> Mapping[str, Weights]:
         table[word][other] = 1.0
     for word, others in table.items():
         table[word] = dict.fromkeys(others, len(others) ** -0.5)
-    edges = language.candidates
-    if fitted.settings.method != "profile":  # Only its scores are probabilities.
-        edges = edges._replace(score=edges.score * 0 + 1)
+    edges = fitted.translations(label)
     edges = edges.select(edges.score > _LEAST_PROBABILITY)
-    firsts = next(iter(fitted.languages.values())).vocabulary.words
+    firsts = fitted.languages[fitted.first].vocabulary.words
     for i, j, score in zip(*(column.tolist() for column in edges), strict=True):
         word, other = (firsts[i], language.vocabulary.words[j])[::order]
         table[word][other] = table[word].get(other, 0) + score

@@ -19,10 +19,8 @@ from scipy import sparse
 from jaxmuto.errors import InputError
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics.fitted import Fitted
-from jaxmuto.topics.inference import ShareInference
+from jaxmuto.topics.inference import ShareInference, mixtures
 from jaxmuto.topics.paper_step import BACKGROUND_PRIOR
-
-_BLOCK_CELLS = 2**20
 
 
 class HeldOut(NamedTuple):
@@ -42,7 +40,7 @@ def complete_documents(
     fitted: Fitted, label: str, corpus: Corpus, infer: ShareInference
 ) -> HeldOut:
     """Score every second known term of each document, given the others."""
-    language, number = fitted.languages[label], list(fitted.languages).index(label)
+    language, number = fitted.languages[label], fitted.number(label)
     known = corpus.restrict(language.vocabulary.words)
     seen, hidden = _halves(known)
     if not hidden.nnz:
@@ -56,12 +54,8 @@ def complete_documents(
     beta = (weights > 0) @ fitted.chain_topics[0].T.astype(np.float64)
     shares *= topical.sum() / (shares @ beta.sum(axis=0))[:, None]
 
-    entries, total = hidden.tocoo(), 0.0
-    step = max(1, _BLOCK_CELLS // shares.shape[1])
-    for start in range(0, entries.nnz, step):
-        rows, words, counts = (x[start : start + step] for x in (*entries.coords, entries.data))
-        mass = np.einsum("ek,ek->e", shares[rows], beta[words]) + background[words]
-        total += counts @ np.log(mass / (topical.sum() + background.sum()))
+    mass = mixtures(hidden, shares, beta) + background[hidden.indices]
+    total = hidden.data @ np.log(mass / (topical.sum() + background.sum()))
     tokens = int(hidden.sum())
     unigram = hidden.sum(axis=0) @ np.log(uses / uses.sum())
     unknown = 1 - len(known.words) / len(corpus.words)

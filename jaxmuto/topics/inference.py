@@ -127,15 +127,21 @@ def word_topic_counts(
 
     An unmatched word has a flat row of `likelihood`, so its topics follow its documents' alone.
     """
-    entries = counts.tocoo()
-    mixed = np.empty(counts.nnz, np.float32)
-    step = max(1, 2**18 // shares.shape[1])
+    ratios = counts.astype(np.float32)
+    ratios.data /= mixtures(ratios, shares, likelihood)
+    return ((ratios.T @ shares) * likelihood).astype(np.float32)
+
+
+def mixtures(
+    counts: sparse.csr_array,
+    shares: Float[np.ndarray, "documents topics"],
+    likelihood: Float[np.ndarray, "words topics"],
+) -> Float[np.ndarray, " entries"]:
+    """The product of `shares` and `likelihood` at the entries of documents x words alone."""
+    documents, words = counts.tocoo().coords
+    mixed, step = np.empty(counts.nnz, shares.dtype), max(1, 2**16 // shares.shape[1])
     for start in range(0, counts.nnz, step):
         part = slice(start, start + step)
-        mixed[part] = np.einsum(
-            "ek,ek->e", shares[entries.row[part]], likelihood[entries.col[part]]
-        )
-    ratios = sparse.csr_array(
-        (entries.data / mixed, (entries.col, entries.row)), counts.shape[::-1]
-    )
-    return ((ratios @ shares) * likelihood).astype(np.float32)
+        rows = shares.take(documents[part], axis=0), likelihood.take(words[part], axis=0)
+        mixed[part] = np.einsum("ek,ek->e", *rows)
+    return mixed

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.dictionary import orient
-from jaxmuto.text.languages import language_code
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.mcca import MCCAPrior
@@ -24,7 +23,7 @@ from jaxmuto.topics.priors import (
     ProductPrior,
     dictionary_prior,
 )
-from jaxmuto.topics.problem import LanguagePair, Side
+from jaxmuto.topics.problem import LanguagePair, Side, find_label
 from jaxmuto.topics.settings import TopicSettings
 from jaxmuto.topics.word_lists import (
     PairSource,
@@ -40,6 +39,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _SHARED: WeakKeyDictionary[Side, dict[Hashable, Any]] = WeakKeyDictionary()
+"""The results of `_shared`, under the second language's corpus."""
 
 
 @dataclass(frozen=True)
@@ -176,10 +176,9 @@ def _parallel_files(parallel: dict[str, Path], sides: Sequence[Side]) -> dict[st
     """The files of aligned sentences, under the corpora's own labels."""
     labels, files = [side.language for side in sides], {}
     for given, path in parallel.items():
-        alike = [label for label in labels if language_code(label) == language_code(given)]
-        if given not in labels and len(alike) != 1:
+        if (label := find_label(given, labels)) is None:
             raise InputError(f"parallel names {given!r}, which is not one of {', '.join(labels)}")
-        files[given if given in labels else alike[0]] = path
+        files[label] = path
     if files and (labels[0] not in files or len(files) < 2):
         raise InputError(f"parallel needs a file for {labels[0]} and one for another language")
     return files

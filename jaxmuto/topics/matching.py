@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
 
 
@@ -40,6 +39,10 @@ class Edges(NamedTuple):
         """The edges that share no word with `other`."""
         return self.select(~np.isin(self.first, other.first) & ~np.isin(self.second, other.second))
 
+    def extend(self, more: "Edges") -> "Edges":
+        """These edges, then those of `more` that share no word with them."""
+        return Edges.join([self, more.apart_from(self)])
+
 
 def identical_pairs(first: Sequence[str], second: Sequence[str], shortest: int = 1) -> Edges:
     """The words of at least `shortest` letters that both vocabularies hold."""
@@ -52,6 +55,8 @@ def assign_dense(weights: Float[np.ndarray, "first second"], size: int) -> Edges
 
     An edge of weight minus infinity is forbidden, which may leave fewer edges.
     """
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and the default needs none.
+
     allowed = np.isfinite(weights)
     rows, columns = np.flatnonzero(allowed.any(axis=1)), np.flatnonzero(allowed.any(axis=0))
     weights, allowed = weights[np.ix_(rows, columns)], allowed[np.ix_(rows, columns)]

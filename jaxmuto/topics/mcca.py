@@ -9,14 +9,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float
-from scipy import sparse
+from scipy import linalg, sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics.lookup import top
 from jaxmuto.topics.matching import Edges, assign_sparse, identical_pairs
+from jaxmuto.topics.neighbours import Neighbours
 from jaxmuto.topics.paper_step import SEED_LETTERS
 from jaxmuto.topics.priors import Block
 from jaxmuto.topics.problem import Side
+from jaxmuto.topics.ranking import top
 
 WINDOW = 2
 """Context words on each side."""
@@ -32,6 +33,8 @@ _MATCHED_WORDS, _PARTNERS = 4000, 16
 """The rounds match the commonest words only. The prior covers every word."""
 _CERTAIN_ODDS = 9.0
 _SMALL_SEED = 50
+_BLOCK_WORDS = 1024
+_JITTER = 1e-8
 
 Points = Float[np.ndarray, "words dimensions"]
 
@@ -50,14 +53,10 @@ def spelling_features(words: Sequence[str]) -> sparse.csr_array:
 
 def context_features(side: Side) -> sparse.csr_array:
     """How often each word of the vocabulary stands within the window around each other."""
-    corpus, size = side.corpus.restrict(side.words), len(side.words)
-    document = np.repeat(np.arange(len(corpus.ids)), np.diff(corpus.offsets))
-    counts = sparse.csr_array((size, size))
-    for gap in range(1, WINDOW + 1):
-        left = np.flatnonzero(document[gap:] == document[:-gap])
-        ends = corpus.words[left], corpus.words[left + gap]
-        counts += sparse.csr_array((np.ones(len(left)), ends), (size, size))
-    return (counts + counts.T).tocsr()
+    words = range(len(side.words))
+    neighbours = Neighbours(side.corpus.restrict(side.words), np.array(words), WINDOW)
+    blocks = (words[start : start + _BLOCK_WORDS] for start in words[::_BLOCK_WORDS])
+    return sparse.vstack([sparse.csr_array(neighbours.count(b, np.ones(WINDOW))) for b in blocks])
 
 
 def _features(side: Side) -> sparse.csr_array:
@@ -70,26 +69,35 @@ def _features(side: Side) -> sparse.csr_array:
     return sparse.hstack([kinds[0], CONTEXT_WEIGHT * kinds[1]], format="csr", dtype=np.float32)
 
 
-def canonical_points(
-    kernels: Sequence[Float[np.ndarray, "words pairs"]], pairs: Edges
-) -> list[Points]:
-    """Ridge CCA in its dual form, from each word's inner products with the matched words.
+def canonical_points(features: Sequence[sparse.csr_array], pairs: Edges) -> list[Points]:
+    """Ridge CCA in its dual form: each word's canonical coordinates times root correlations.
 
-    A point is the word's canonical coordinates times the root of their correlations.
+    With K the centred inner products of a language's matched words, its hat matrix is
+    H = K (K + ridge)^-1. The first language's canonical variates t solve H1 H2 t = rho^2 t, and
+    the second's are H2 t / rho. Each language's directions are the ridge regression of the other's
+    variates on its own features.
     """
-    whitened = []
-    for kernel, matched in zip(kernels, pairs[:2], strict=True):
-        kernel = kernel - kernel[matched].mean(axis=0)
-        kernel -= kernel.mean(axis=1, keepdims=True)
-        variances, axes = np.linalg.eigh(kernel[matched])
-        variances, axes = variances[variances > 1e-4], axes[:, variances > 1e-4]
-        whitened.append(kernel @ (axes / np.sqrt(variances * (variances + RIDGE))))
-    a, b = whitened
-    left, correlations, right = np.linalg.svd(
-        a[pairs.first].T @ b[pairs.second], full_matrices=False
-    )
-    scale = np.sqrt(correlations[:DIMENSIONS])
-    return [a @ (left[:, :DIMENSIONS] * scale), b @ (right[:DIMENSIONS].T * scale)]
+    matched = (x[words] for x, words in zip(features, pairs[:2], strict=True))
+    identity = np.eye(len(pairs.first))
+    kernels = ((x @ x.T.toarray(order="C")).astype(np.float64) for x in matched)
+    inverses = [linalg.inv(_centred(_centred(kernel).T) + RIDGE * identity) for kernel in kernels]
+    hats = [identity - RIDGE * inverse for inverse in inverses]
+    largest = max(len(identity) - DIMENSIONS, 0), len(identity) - 1
+    # The solver needs H1 to be definite, which centring alone prevents.
+    definite = hats[0] + _JITTER * identity
+    squares, first = linalg.eigh(hats[1], definite, type=3, subset_by_index=largest)
+    correlations = np.sqrt(np.maximum(squares, _JITTER))
+    variates = hats[1] @ first / correlations, first
+    points = []
+    for x, inverse, other, words in zip(features, inverses, variates, pairs[:2], strict=True):
+        dual = _centred(inverse @ other / np.sqrt(correlations))
+        projected = x @ (x[words].T @ dual.astype(x.dtype))
+        points.append(projected - projected[words].mean(axis=0))
+    return points
+
+
+def _centred(rows: np.ndarray) -> np.ndarray:
+    return rows - rows.mean(axis=0)
 
 
 def _seed(first: Side, second: Side, pinned: Edges) -> Edges:
@@ -97,7 +105,7 @@ def _seed(first: Side, second: Side, pinned: Edges) -> Edges:
     identical = identical_pairs(first.words, second.words, SEED_LETTERS)
     if len(identical.first) < _SMALL_SEED:
         identical = identical_pairs(first.words, second.words)
-    seed = Edges.join([pinned, identical.apart_from(pinned)])
+    seed = pinned.extend(identical)
     if len(seed.first) < 2:
         raise InputError(
             f"prior 'mcca' starts from words that {first.language} and {second.language} spell "
@@ -120,14 +128,11 @@ class MCCAPrior:
         self._analyse(features, matching)
 
     def _analyse(self, features: Sequence[sparse.csr_array], matching: Edges) -> None:
-        kernels = [
-            x @ x[words].T.toarray() for x, words in zip(features, matching[:2], strict=True)
-        ]
         # Unmatched words land nearer the origin, where they would all be near one another, so
         # every point is put at the length that the latent standard normal gives it.
         self.first, self.second = (
             points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-20)
-            for points in canonical_points(kernels, matching)
+            for points in canonical_points(features, matching)
         )
 
     def _nearest(self) -> Edges:

@@ -56,7 +56,7 @@ class PaperStep:
         """The identical words of more than five letters or, without any, the prior's best pairs."""
         pair = self.pair
         identical = identical_pairs(pair.first.words, pair.second.words, SEED_LETTERS)
-        seed = Edges.join([pair.pinned, pair.prior.allowed(identical).apart_from(pair.pinned)])
+        seed = pair.pinned.extend(pair.prior.allowed(identical))
         return seed if len(seed.first) or not pair.prior.priors else self.prior_only(size)
 
     def weights(

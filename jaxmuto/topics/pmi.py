@@ -15,6 +15,7 @@ from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.priors import ListedPrior
 from jaxmuto.topics.problem import Side
+from jaxmuto.topics.ranking import among_best
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def read_pmi_prior(
     counts = []
     for side in (first, second):
         corpus = side.pipeline.encode(Documents(text.ids, list(text.sentences[side.language])))
-        counts.append(corpus.restrict(side.words).counts())
+        counts.append(side.count(corpus))
     covered = [int((own.sum(axis=0) > 0).sum()) for own in counts]
     logger.info(
         "parallel text: %d sentences hold %d of %d %s words and %d of %d %s",
@@ -62,15 +63,13 @@ def pmi_prior(first: sparse.csr_array, second: sparse.csr_array) -> ListedPrior:
     uses = a.sum(axis=1), b.sum(axis=0)
     parts, strengths = [], []
     for start in range(0, a.shape[0], _BLOCK_WORDS):
-        block = (a[start : start + _BLOCK_WORDS] @ b).tocoo()
+        block = (a[start : start + _BLOCK_WORDS] @ b).sorted_indices().tocoo()
         i, j, both = block.row + start, block.col, block.data
         left, right = uses[0][i], uses[1][j]
         pmi = np.log(both * sentences / (left * right))
         rarer = np.minimum(left, right)
         strength = _log_likelihood_ratio(both, left, right, sentences) * (pmi > 0)
-        order = np.lexsort((j, -strength, i))
-        kept = order[np.arange(len(i)) - np.searchsorted(i[order], i[order]) < PARTNERS]
-        kept = kept[strength[kept] > 0]
+        kept = among_best(i, strength, PARTNERS) & (strength > 0)
         parts.append(Edges(i, j, pmi * both / (both + 1) * rarer / (rarer + 1)).select(kept))
         strengths.append(strength[kept])
     edges = Edges.join(parts)

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from anyascii import anyascii
-from jaxtyping import Float
+from jax.nn import relu
+from jaxtyping import Array, Float
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 from scipy import sparse
@@ -18,6 +21,8 @@ Block = Float[np.ndarray, "rows columns"]
 PriorFunction = Callable[[list[str], list[str]], Any]
 """A user's prior: the log weight of each pair of the given words, minus infinity to forbid one."""
 
+_ALIKE = 0.65
+
 
 class Prior(Protocol):
     """Weights for a block of edges, between slices of two vocabularies."""
@@ -29,6 +34,19 @@ class Prior(Protocol):
         """For the profile M-step: log odds against an unrelated pair, which gets about 0."""
 
 
+@jax.jit
+def _spelling_odds(
+    edits: Float[Array, "rows columns"],
+    jaro: Float[Array, "rows columns"],
+    first_lengths: Float[Array, " rows"],
+    second_lengths: Float[Array, " columns"],
+) -> Float[Array, "rows columns"]:
+    """Log odds from two similarities between 0 and 1. Short words look alike by chance."""
+    odds = 5 * relu(edits - 0.2) + 7 * relu(edits - _ALIKE) + 15 * relu(jaro - _ALIKE)
+    shorter = jnp.minimum(first_lengths[:, None], second_lengths)
+    return odds * jnp.sqrt(jnp.minimum(shorter, 9) / 7)
+
+
 class EditPrior:
     """Words that are spelt alike, once both are transliterated."""
 
@@ -38,24 +56,21 @@ class EditPrior:
             for words in (first, second)
         )
 
-    def _compare(self, scorer: Any, rows: slice, columns: slice) -> Block:
-        return cdist(
-            self.first[rows], self.second[columns], scorer=scorer, dtype=np.float32, workers=-1
-        )
+    def _compare(self, scorer: Any, rows: slice, columns: slice, **options: Any) -> Block:
+        words = self.first[rows], self.second[columns]
+        return cdist(*words, scorer=scorer, dtype=np.float32, workers=-1, **options)
 
     def log_weights(self, rows: slice, columns: slice) -> Block:
         return -np.log(0.1 + self._compare(Levenshtein.distance, rows, columns))
 
     def evidence(self, rows: slice, columns: slice) -> Block:
-        alike = self._compare(Levenshtein.normalized_similarity, rows, columns)
-        odds = 5 * np.maximum(alike - 0.2, 0) + 7 * np.maximum(alike - 0.65, 0)
-        odds += 15 * np.maximum(self._compare(JaroWinkler.similarity, rows, columns) - 0.65, 0)
-        # Short words look alike by chance.
+        edits = self._compare(Levenshtein.normalized_similarity, rows, columns)
+        jaro = self._compare(JaroWinkler.similarity, rows, columns, score_cutoff=_ALIKE)
         first, second = (
-            np.sqrt(np.minimum([len(word) for word in words], 9) / 7, dtype=np.float32)
+            np.array([len(word) for word in words], np.float32)
             for words in (self.first[rows], self.second[columns])
         )
-        return odds * np.minimum(first[:, None], second)
+        return np.asarray(_spelling_odds(edits, jaro, first, second))
 
 
 class ListedPrior:

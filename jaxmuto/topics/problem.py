@@ -1,11 +1,13 @@
 """What a fit works on: each language's corpus, and what is known of each matching."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
+from jaxmuto.text.languages import language_code
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.priors import ProductPrior
@@ -29,6 +31,10 @@ class Vocabulary:
         """The place of a word as a user typed it, or -1."""
         return self.index.get(typed, self.index.get(self.pipeline.term(typed) or "", -1))
 
+    def count(self, corpus: Corpus) -> sparse.csr_array:
+        """Documents x `words`."""
+        return corpus.restrict(self.words).counts()
+
 
 @dataclass(frozen=True, eq=False)
 class Side(Vocabulary):
@@ -38,9 +44,14 @@ class Side(Vocabulary):
     """Over every term, the rare ones too."""
 
     @cached_property
+    def uses(self) -> dict[str, int]:
+        """How often each term occurs, the rare ones too."""
+        return dict(zip(self.corpus.vocabulary, self.corpus.frequencies().tolist(), strict=True))
+
+    @cached_property
     def counts(self) -> sparse.csr_array:
-        """Documents x `words`."""
-        return self.corpus.restrict(self.words).counts()
+        """Its own documents x `words`."""
+        return self.count(self.corpus)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +62,14 @@ class LanguagePair:
     second: Side
     prior: ProductPrior
     pinned: Edges
+
+    @property
+    def names(self) -> str:
+        """Both languages, for messages."""
+        return f"{self.first.language} and {self.second.language}"
+
+
+def find_label(given: str, labels: Collection[str]) -> str | None:
+    """`given` itself, or else the one label that names the same language."""
+    alike = [label for label in labels if language_code(label) == language_code(given)]
+    return given if given in labels else alike[0] if len(alike) == 1 else None

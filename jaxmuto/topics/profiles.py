@@ -5,10 +5,13 @@ Each view of a word is a unit vector, so that a dot product compares words acros
 - its *near* and *wide* contexts: how much more often than chance it stands near each anchor, a
   pair of words that is taken to be a translation;
 - its *topic profile*: the topics of the documents that it occurs in.
+
+Views are kept in bfloat16, whose rounding is far below the noise in a cosine.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -18,8 +21,9 @@ from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
 
-NEAR, WIDE = 2, 15
-"""The reach of the two contexts, in terms."""
+CONTEXTS = [np.round(16 / np.sqrt(np.arange(1, reach + 1))) / 16 for reach in (2, 15)]
+"""A neighbour's weight at each distance, in the near and in the wide context. Sixteenths add up
+exactly, so no count depends on the order of the documents."""
 
 _FORMS, _SHORTEST_PART = 128, 4
 _PSEUDO_COUNT = 2.0
@@ -31,48 +35,34 @@ def split_compounds(corpus: Corpus, words: Sequence[str]) -> Corpus:
     Compounds and derivations are too rare to be matched, but they hold many uses of their parts.
     """
     index = {word: place for place, word in enumerate(words)}
-
-    def parts(word: str) -> tuple[int, int]:
-        if word in index or not _SHORTEST_PART + 1 < len(word) < 64:
-            return index.get(word, -1), -1
-        cuts = range(3, len(word) - _SHORTEST_PART + 1)
-        cut = next((cut for cut in cuts if word[cut:] in index), len(word))
-        ends = range(cut, _SHORTEST_PART - 1, -1)
-        end = next((end for end in ends if word[:end] in index), 0)
-        return index.get(word[:end], -1), index.get(word[cut:], -1)
-
-    split = np.array(list(map(parts, corpus.vocabulary)), np.int32)[corpus.words].ravel()
+    heads = {word[:_SHORTEST_PART] for word in words}
+    tails = {word[-_SHORTEST_PART:] for word in words}
+    parts = np.full((len(corpus.vocabulary), 2), -1, np.int32)
+    for number, word in enumerate(corpus.vocabulary):
+        if word in index:
+            parts[number, 0] = index[word]
+        elif _SHORTEST_PART + 1 < len(word) < 64:
+            cut = len(word)
+            if word[-_SHORTEST_PART:] in tails:
+                for start in range(3, len(word) - _SHORTEST_PART + 1):
+                    if word[start:] in index:
+                        cut, parts[number, 1] = start, index[word[start:]]
+                        break
+            if word[:_SHORTEST_PART] in heads:
+                for end in range(cut, _SHORTEST_PART - 1, -1):
+                    if word[:end] in index:
+                        parts[number, 0] = index[word[:end]]
+                        break
+    split = parts.take(corpus.words, axis=0).ravel()
     kept = np.flatnonzero(split >= 0)
     return Corpus(corpus.ids, list(words), split[kept], np.searchsorted(kept, 2 * corpus.offsets))
 
 
-def neighbours(corpus: Corpus, rows: int, columns: np.ndarray) -> list[sparse.csr_array]:
-    """How often each of the first `rows` words stands near, and widely around, each of `columns`.
+class Baseline(NamedTuple):
+    """What the contexts of the commonest words have in common."""
 
-    Nearer neighbours count more. The weights are whole, so no sum depends on the documents' order.
-    """
-    size = len(corpus.vocabulary)
-    document = np.repeat(np.arange(len(corpus.ids), dtype=np.int32), np.diff(corpus.offsets))
-    tables = [sparse.csr_array((size, size), dtype=np.int64) for _ in range(2)]
-    # Small chunks save memory, and few chunks save adding up tables.
-    chunk = int(np.clip(len(corpus.words) // 8, 2**18, 2**21))
-    for start in range(0, len(corpus.words), chunk):
-        words, owner = (x[start : start + chunk + WIDE] for x in (corpus.words, document))
-        for table, gaps in enumerate((range(1, NEAR + 1), range(NEAR + 1, WIDE + 1))):
-            parts = []
-            for gap in gaps:
-                apart = (owner[gap:] == owner[:-gap]) & (words[gap:] != words[:-gap])
-                left = np.flatnonzero(apart[:chunk])
-                parts.append(
-                    (np.full(len(left), round(16 / gap**0.5)), words[left], words[left + gap])
-                )
-            weight, before, after = map(np.concatenate, zip(*parts, strict=True))
-            tables[table] += sparse.csr_array((weight, (before, after)), (size, size))
-    near, further = (
-        (table[:rows][:, columns] + table[:, :rows][columns].T).astype(np.float32) / 16
-        for table in tables
-    )
-    return [near, near + further]
+    anchor_shares: Float[Array, " anchors"]
+    centre: Float[Array, " anchors"]
 
 
 def _unit(vectors: Float[Array, "words size"]) -> Float[Array, "words size"]:
@@ -80,46 +70,46 @@ def _unit(vectors: Float[Array, "words size"]) -> Float[Array, "words size"]:
 
 
 @jax.jit
-def association(
-    counts: Float[Array, "words anchors"],
-    anchor_shares: Float[Array, " anchors"],
-    own_anchor: Int[Array, " words"],
-) -> Float[Array, "words anchors"]:
-    """Smoothed log ratios of observed to expected neighbours, at unit length.
+def context_view(
+    neighbours: Float[Array, "words columns"],
+    anchor_columns: Int[Array, " anchors"],
+    anchor_rows: Int[Array, " anchors"],
+    baseline: Baseline | None,
+) -> tuple[Float[Array, "words anchors"], Baseline]:
+    """Smoothed log ratios of observed to expected neighbours, centred and at unit length.
 
-    A word's own anchor is left out, so that a pair is no evidence for itself.
+    A word's own anchor is left out, so that a pair is no evidence for itself. An anchor of column
+    -1 is padding. Without a `baseline`, these words are the commonest and set it.
     """
-    expected = counts.sum(axis=1, keepdims=True) * anchor_shares
-    ratios = jnp.log((counts + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT))
-    return _unit(jnp.where(own_anchor[:, None] == jnp.arange(counts.shape[1]), 0, ratios))
-
-
-@jax.jit
-def centred(
-    vectors: Float[Array, "words size"], reference: Float[Array, "common size"]
-) -> Float[Array, "words size"]:
-    """`vectors` without what the words of `reference` have in common, at unit length."""
-    present = jnp.any(reference != 0, axis=1).sum()
-    shifted = _unit(vectors - reference.sum(axis=0) / jnp.maximum(present, 1))
-    return jnp.where(jnp.any(vectors != 0, axis=1, keepdims=True), shifted, 0)
+    counts = jnp.where(anchor_columns >= 0, neighbours[:, anchor_columns], 0).astype(jnp.float32)
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = baseline.anchor_shares if baseline else counts.sum(0) / jnp.maximum(totals.sum(), 1)
+    ratios = jnp.log((counts + _PSEUDO_COUNT) / (totals * shares + _PSEUDO_COUNT))
+    seen = totals > 0
+    vectors = _unit(jnp.where(seen & (jnp.arange(len(counts))[:, None] != anchor_rows), ratios, 0))
+    centre = baseline.centre if baseline else vectors.sum(axis=0) / jnp.maximum(seen.sum(), 1)
+    view = jnp.where(seen, _unit(vectors - centre), 0)
+    return view.astype(jnp.bfloat16), Baseline(shares, centre)
 
 
 def topic_profiles(
-    counts: sparse.csr_array, shares: Float[np.ndarray, "chains documents topics"]
+    presence: sparse.csc_array, shares: Float[np.ndarray, "chains documents topics"]
 ) -> Float[np.ndarray, "words chains*topics"]:
-    """Each word's sum of its documents' whitened root shares, the chains side by side.
+    """Each word's sum of whitened root shares, over its row of words x documents `presence`.
 
-    A dot product of two profiles is then the mean of the chains' cosines, whatever their labels.
+    The chains stand side by side, so a dot product of two profiles is the mean of the chains'
+    cosines, whatever their labels.
     """
-    presence = counts.astype(np.float32).log1p().T
     profiles = []
-    for roots in np.sqrt(shares):
-        roots = roots - roots.mean(axis=0)
-        variances, axes = np.linalg.eigh(roots.T.astype(np.float64) @ roots)
+    for roots in map(np.sqrt, shares):
+        roots -= roots.mean(axis=0)
+        precise = roots.astype(np.float64)
+        variances, axes = np.linalg.eigh(precise.T @ precise)
         scales = np.maximum(variances, 1e-4 * variances[-1] + 1e-12) ** -0.5
         profile = (presence @ roots) @ ((axes * scales) @ axes.T).astype(np.float32)
-        profiles.append(profile / (np.linalg.norm(profile, axis=1, keepdims=True) + 1e-20))
-    return np.hstack(profiles) / np.float32(len(profiles) ** 0.5)
+        length = np.linalg.norm(profile, axis=1, keepdims=True) * len(shares) ** 0.5
+        profiles.append((profile / (length + 1e-20)).astype(jnp.bfloat16))
+    return np.hstack(profiles)
 
 
 def habits(counts: sparse.csr_array) -> Float[np.ndarray, "words 2"]:

@@ -14,7 +14,7 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
-from jaxmuto.topics import lookup
+from jaxmuto.topics import ranking
 from jaxmuto.topics.fitted import Fitted
 from jaxmuto.topics.glosses import Glossary, Weights, spellings
 from jaxmuto.topics.inference import ShareInference
@@ -82,10 +82,9 @@ class _View:
 
     def cosines(self, queries: sparse.csr_array) -> Float[np.ndarray, "queries documents"]:
         """Of each query, given as its features' uses, with each document."""
-        queries = self._unit(queries)
+        queries = self._unit(queries.sorted_indices())
         row = np.repeat(np.arange(queries.shape[0]), np.diff(queries.indptr))
-        order = np.lexsort((queries.indices, -queries.data, row))
-        queries.data[order[np.arange(len(row)) - queries.indptr[row] >= QUERY_FEATURES]] = 0
+        queries.data *= ranking.among_best(row, queries.data, QUERY_FEATURES)
         queries.eliminate_zeros()
         return np.hstack([(queries @ shard).toarray() for shard in self.postings])
 
@@ -123,7 +122,7 @@ class SearchIndex:
             scores = TOPIC_WEIGHT * topics[block] @ self._topics.T
             for weight, view, table in views:
                 scores += weight * view.cosines(uses[block] @ table)
-            hits.documents[block] = lookup.top(scores, top)
+            hits.documents[block] = ranking.top(scores, top)
             hits.scores[block] = np.take_along_axis(scores, hits.documents[block], axis=1)
         if blank := int((~hits.scores.any(axis=1)).sum()):
             logger.warning(
@@ -147,7 +146,7 @@ class SearchIndex:
 
     def _topic_vectors(self, corpus: Corpus, label: str) -> Float[np.ndarray, "documents topics"]:
         """Root shares less their mean, at unit length; zero for the prior's equal shares."""
-        roots = np.sqrt(lookup.shares(self.fitted, self.infer, label, corpus))
+        roots = np.sqrt(self.infer(self.fitted.pair_counts(label, corpus)))
         roots -= roots.mean(axis=1, keepdims=True)
         lengths = np.linalg.norm(roots, axis=1, keepdims=True)
         return roots / np.where(lengths > 1e-5, lengths, np.inf)

@@ -31,6 +31,11 @@ _PUBLISHED = {
 }
 
 
+def one_or_many(value: Any) -> Any:
+    """Let a setting that takes several values take one, or None."""
+    return (value,) if isinstance(value, str | Path) else () if value is None else value
+
+
 class TopicSettings(TextSettings, SamplerSettings):
     """How a MuTo model is fitted."""
 
@@ -112,22 +117,15 @@ class TopicSettings(TextSettings, SamplerSettings):
         description="Gibbs schedule; `auto` is `collapsed` on a CPU and `uncollapsed` elsewhere.",
     )
 
-    @field_validator("prior", "dictionary", "pin", "forbid", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return (value,) if isinstance(value, str | Path) else () if value is None else value
+    _several = field_validator("dictionary", "pin", "forbid", mode="before")(one_or_many)
 
     @field_validator("prior", mode="before")
     @classmethod
     def _split_names(cls, value: Any) -> Any:
-        names = [value] if isinstance(value, str) else value
-        if not isinstance(names, list | tuple):
-            return value
-        return (
-            tuple(dict.fromkeys(",".join(map(str, names)).replace("+", ",").split(",")))
-            if names
-            else ()
-        )
+        names = one_or_many(value)
+        if not names or not isinstance(names, list | tuple):
+            return names
+        return tuple(dict.fromkeys(",".join(map(str, names)).replace("+", ",").split(",")))
 
     @model_validator(mode="before")
     @classmethod

@@ -1,11 +1,12 @@
 """Settings for what is done with a fitted topic model: searching, scoring and the protocol."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
 from jaxmuto.settings import Settings
+from jaxmuto.topics.settings import one_or_many
 
 
 class SearchSettings(Settings):
@@ -33,10 +34,7 @@ class ScoreSettings(Settings):
         default=10, ge=2, le=1000, description="Words of each topic for coherence and diversity."
     )
 
-    @field_validator("gold", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
-        return (value,) if isinstance(value, str | Path) else () if value is None else value
+    _several = field_validator("gold", mode="before")(one_or_many)
 
     @model_validator(mode="after")
     def _search_needs_counterparts(self) -> Self:

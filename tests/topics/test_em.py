@@ -7,8 +7,7 @@ import pytest
 from scipy import sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.text.corpus import Corpus
-from jaxmuto.topics import paper_step, profile_step, profiles
+from jaxmuto.topics import paper_step, tiles
 from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.priors import EditPrior
 from jaxmuto.topics.variational import Variational
@@ -43,7 +42,7 @@ def test_ids_and_the_order_of_documents_change_nothing(model):
 
 
 def test_a_vocabulary_of_many_tiles_is_matched_to_its_end(monkeypatch):
-    monkeypatch.setattr(profile_step, "TILE", 25)
+    monkeypatch.setattr(tiles, "TILE", 25)
     model = toy.fit(TWO, pairs=60)
     rarest = set(model.language("en").vocabulary.words[40:])
     assert len({row[:2] for row in model.matching if row[0] in rarest} & TRUE) >= 8
@@ -52,6 +51,15 @@ def test_a_vocabulary_of_many_tiles_is_matched_to_its_end(monkeypatch):
 def test_the_papers_method_grows_its_matching_to_the_size_asked_for():
     model = toy.fit(TWO, {"dictionary": sorted(TRUE)}, method="paper", pairs=45)
     assert len(model.matching) == recovered(model) == 45
+
+
+@pytest.mark.parametrize("method", ["paper", "prior-only"])
+def test_every_matched_word_has_its_translation_whatever_its_weight(method):
+    model = toy.fit(TWO, method=method, pairs=45)
+    assert min(score for *_, score in model.matching) < 0
+    for english, german, _ in model.matching:
+        assert model.translations(english, "en") == [(german, 1)]
+        assert model.translations(german, "de") == [(english, 1)]
 
 
 def test_equation_1():
@@ -114,20 +122,6 @@ def test_the_edit_prior_reads_across_scripts():
     everything = slice(None), slice(None)
     assert prior.evidence(*everything).argmax(axis=1).tolist() == [2, 0]
     assert prior.log_weights(*everything)[1, 0] == pytest.approx(-np.log(0.1 + 1))
-
-
-def test_a_rare_compound_counts_for_its_parts():
-    corpus = Corpus(
-        ["a", "b"], ["dampfmaschine", "xyz", "dampf"], np.arange(3), np.array([0, 2, 3])
-    )
-    split = profiles.split_compounds(corpus, ["maschine", "dampf"])
-    assert split.words.tolist() == [1, 0, 1] and split.offsets.tolist() == [0, 2, 3]
-
-
-def test_neighbours_stop_at_the_end_of_a_document():
-    corpus = Corpus(["a", "b"], list("wxyz"), np.array([0, 1, 1, 1, 2, 3]), np.array([0, 5, 6]))
-    near, wide = (table.toarray() for table in profiles.neighbours(corpus, 4, np.arange(4)))
-    assert (near[0, 2], wide[0, 2], wide[2, 0], wide[3].sum()) == (0, 0.5, 0.5, 0)
 
 
 def test_weights_make_a_pair_equally_common_unless_documents_are_short():

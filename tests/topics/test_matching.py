@@ -6,14 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from jaxmuto.topics.candidates import (
-    CANDIDATES,
-    best_in_tile,
-    gather_candidates,
-    match_probabilities,
-    pad_tile,
-)
+from jaxmuto.topics.candidates import CANDIDATES, gather_candidates, match_probabilities
 from jaxmuto.topics.matching import Edges, assign_dense, assign_sparse, merge
+from jaxmuto.topics.tiles import pad_tile
 
 WEIGHTS = arrays(
     np.float32,
@@ -58,9 +53,7 @@ def test_tiles_find_the_same_candidates_as_the_whole_matrix():
     scores = np.random.default_rng(0).normal(size=(70, 45)).astype(np.float32)
     rows, columns = ([slice(s, s + 32) for s in range(0, size, 32)] for size in scores.shape)
     found = gather_candidates(
-        rows,
-        columns,
-        lambda r, c: best_in_tile(pad_tile(scores[rows[r], columns[c]], (32, 32), -np.inf)),
+        [pad_tile(scores[r, c], (32, 32), -np.inf) for c in columns] for r in rows
     )
     by_row, by_column = ((-scores).argsort(axis).argsort(axis) < CANDIDATES for axis in (1, 0))
     np.testing.assert_array_equal(found[:2], np.nonzero(by_row | by_column))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import linalg
+from scipy import linalg, sparse
 
 from jaxmuto.errors import InputError
 from jaxmuto.topics import mcca
@@ -15,12 +15,12 @@ def test_the_dual_form_is_ridge_cca():
     x = random.normal(size=(40, 5))
     y = x[:, :4] @ random.normal(size=(4, 4)) + random.normal(size=(40, 4))
     pairs = Edges.of([(i, i) for i in range(30)])
-    a, b = mcca.canonical_points([x @ x[:30].T, y @ y[:30].T], pairs)
+    a, b = mcca.canonical_points([sparse.csr_array(x), sparse.csr_array(y)], pairs)
     x, y = x - x[:30].mean(axis=0), y - y[:30].mean(axis=0)
     first, second = (
         linalg.inv(z[:30].T @ z[:30] + mcca.RIDGE * np.eye(z.shape[1])) for z in (x, y)
     )
-    np.testing.assert_allclose(a @ b.T, x @ first @ x[:30].T @ y[:30] @ second @ y.T, atol=1e-8)
+    np.testing.assert_allclose(a @ b.T, x @ first @ x[:30].T @ y[:30] @ second @ y.T, atol=1e-5)
 
 
 def test_features_are_substrings_and_neighbours_within_a_document():

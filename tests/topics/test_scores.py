@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics import lookup, scores
+from jaxmuto.topics import scores
 
 
 def test_accuracy_ignores_case_and_respects_direction():
@@ -83,10 +83,3 @@ def test_cross_coherence_pairs_rows():
 
 def test_diversity():
     assert scores.diversity(np.array([[0, 1], [1, 2]])) == 75
-
-
-@given(st.integers(0, 1000), st.integers(-1, 9))
-def test_top_is_a_stable_sort(seed, count):
-    values = np.random.default_rng(seed).integers(4, size=(3, 7))
-    expected = np.argsort(-values, kind="stable")[:, : max(count, 0)]
-    assert np.array_equal(lookup.top(values, count), expected)

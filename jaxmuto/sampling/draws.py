@@ -5,20 +5,19 @@ it lies in an array. So one seed gives one result however the work is packed or 
 fuse into vector code, which makes them many times faster on a CPU than `jax.random`'s.
 """
 
-import functools
 import math
 from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
-from jax import lax
 from jaxtyping import Array, Float, Int, Integer, UInt32
+
+from jaxmuto.sampling import gamma
 
 Key = UInt32[Array, "2"]
 """A raw Threefry key, as `jax.random.PRNGKey` makes and `jax.random.fold_in` derives."""
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
-_RETRY_ROWS = 16
 
 
 def threefry(
@@ -51,56 +50,19 @@ def cell_counters(shape: Sequence[int]) -> UInt32[Array, "*shape"]:
     return jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
 
 
-def _try_gamma(
-    key: Key, d: Float[Array, " cells"], counter: Integer[Array, " cells"], number: Array
-) -> Float[Array, " cells"]:
-    """Try `number` at a Gamma(d + 1/3) draw: the draw, or minus `number` if it is rejected."""
-    first, second = threefry(key, counter, number.astype(jnp.int32))
-    normal = math.sqrt(2) * lax.erf_inv(2 * _open_unit(first) - 1)
-    t = normal * lax.rsqrt(9 * d)
-    # The test's d (1 - v + log v) cancels badly when d is large; this is its series there.
-    series = -(t**4) * (0.75 - t * (0.6 - 0.5 * t))
-    direct = 3 * jnp.log(jnp.maximum(1 + t, 0)) - t * (3 - t * (1.5 - t))
-    reject = jnp.log(_open_unit(second)) >= d * jnp.where(jnp.abs(t) < 0.05, series, direct)
-    return jnp.where(reject & jnp.isfinite(d), -number, d * (1 + t) ** 3)
-
-
 def log_gamma(
     key: Key, concentration: Float[Array, "*shape"], counter: Integer[Array, "*shape"] | None = None
 ) -> Float[Array, "*shape"]:
-    """The logarithm of a Gamma(concentration, 1) draw, by Marsaglia and Tsang (2000).
+    """The logarithm of a Gamma(concentration, 1) draw, by inversion.
 
     A concentration below 1 uses Gamma(a) = Gamma(a + 1) U^(1/a). That underflows at once when `a`
     is tiny, hence the logarithm. A concentration of 0 gives minus infinity.
     """
     counters = cell_counters(concentration.shape) if counter is None else counter
+    rank, shrinking = map(_open_unit, threefry(key, counters))
     small = concentration < 1
-    d = jnp.where(small, concentration + 1, concentration) - 1 / 3
-
-    # Under 5% of first tries fail, so each later round retries just one cell of each column.
-    columns = -(-d.size // _RETRY_ROWS)
-    flat_d, flat_counters = (
-        jnp.pad(x.ravel(), (0, _RETRY_ROWS * columns - d.size), constant_values=1)
-        for x in (d, counters)
-    )
-
-    def pending(rows: Array) -> tuple[Array, ...]:
-        row = functools.reduce(jnp.maximum, (jnp.where(x < 0, r, 0) for r, x in enumerate(rows)))
-        cell = row * columns + jnp.arange(columns)
-        return rows, row, rows.ravel()[cell], flat_d[cell], flat_counters[cell]
-
-    # The cells are carried into the next round: fused with their lookups, tries do not vectorise.
-    def retry(carry: tuple[Array, ...]) -> tuple[Array, ...]:
-        rows, row, last, own_d, own_counters = carry
-        again = _try_gamma(key, own_d, own_counters, 1 - jnp.minimum(last, 0))
-        retried = (jnp.arange(_RETRY_ROWS)[:, None] == row) & (rows < 0)
-        return pending(jnp.where(retried, again, rows))
-
-    first = _try_gamma(key, flat_d, flat_counters, jnp.ones_like(flat_d))
-    first = first.reshape(_RETRY_ROWS, columns)
-    drawn = lax.while_loop(lambda carry: jnp.any(carry[2] < 0), retry, pending(first))[0]
-    drawn = drawn.ravel()[: d.size].reshape(d.shape)
-    return jnp.log(drawn) + jnp.where(small, jnp.log(uniform(key, counters)) / concentration, 0)
+    drawn = gamma.log_quantile(rank, concentration + small)
+    return drawn + jnp.where(small, jnp.log(shrinking) / concentration, 0)
 
 
 def dirichlet(
@@ -114,29 +76,25 @@ def dirichlet(
 
 
 def invert(
-    uniforms: Float[Array, "*shape"], weights: Sequence[Float[Array, "*shape"]]
+    point: Float[Array, "*shape"], weights: Sequence[Float[Array, "*shape"]]
 ) -> tuple[Int[Array, "*shape"], Float[Array, "*shape"]]:
-    """Invert the running sum of `weights`, one array a class, at `uniforms` in [0, 1].
+    """The class in which the running sum of `weights`, one array a class, passes `point`.
 
-    Returns the class, which never has weight zero unless all do, and the share of that class's
-    weight that lies below the point: a uniform for a second search inside the class. The sum is
-    unrolled so that the draws, not the classes, form the vector axis.
+    That class never has weight zero unless all do. Also returns how far into it the point lies. The
+    sum is unrolled so that the draws, not the classes, form the vector axis.
     """
-    point = uniforms * sum(weights[1:], weights[0])
     chosen = jnp.zeros(point.shape, jnp.int32)
     running = below = jnp.zeros_like(point)
-    size = weights[0]
     for index in range(1, len(weights)):
         running = running + weights[index - 1]
         reached = (running <= point) & (weights[index] > 0)
         chosen = jnp.where(reached, index, chosen)
         below = jnp.where(reached, running, below)
-        size = jnp.where(reached, weights[index], size)
-    return chosen, (point - below) / size
+    return chosen, point - below
 
 
 def categorical(
     uniforms: Float[Array, "*shape"], weights: Sequence[Float[Array, "*shape"]]
 ) -> Int[Array, "*shape"]:
     """A class for each uniform, in proportion to `weights`, which holds one array a class."""
-    return invert(uniforms, weights)[0]
+    return invert(uniforms * sum(weights[1:], weights[0]), weights)[0]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jax.extend.random import threefry_2x32
 from scipy import special, stats
 
-from jaxmuto.sampling import draws
+from jaxmuto.sampling import draws, gamma
 from tests.posterior import FALSE_ALARM, fit_p_value
 
 KEY = jax.random.PRNGKey(7)
@@ -42,7 +42,19 @@ def test_gamma_draws_follow_their_law(shape):
     assert gamma_p_value(logs, shape) > FALSE_ALARM
 
 
-def test_the_gamma_test_rejects_a_sampler_that_never_rejects():
+@pytest.mark.parametrize("shape", [1, 1.01, 1.1, 1.5, 2, 3.3, 10, 100, 1e4, 1e6])
+def test_gamma_quantiles_are_as_close_as_float32_allows(shape):
+    ends = (np.arange(1000) + 0.5) * 2.0**-23
+    ranks = np.float32(np.concatenate([ends, np.linspace(0, 1, 10_001)[1:-1], 1 - ends]))
+    logs = np.float64(jax.jit(gamma.log_quantile)(ranks, np.full_like(ranks, shape)))
+    found = special.gammainc(np.float32(shape).item(), np.exp(logs))
+    rounding = shape**0.5 * np.spacing(np.float32(np.log(shape) + 1))
+    assert np.abs(found - ranks).max() < 1e-6 + rounding
+    tails = np.minimum(found, 1 - found) / np.minimum(ranks, 1 - ranks)
+    np.testing.assert_allclose(tails, 1, rtol=0.01)
+
+
+def test_the_gamma_test_rejects_the_cube_root_approximation():
     normal = np.random.default_rng(0).normal(size=DRAWS)
     proposals = 2 / 3 * np.maximum(1 + normal / 6**0.5, 1e-9) ** 3
     assert gamma_p_value(np.log(proposals), 1.0) < FALSE_ALARM

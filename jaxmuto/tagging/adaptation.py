@@ -9,9 +9,9 @@ from jax.scipy.special import gammaln
 from jaxtyping import Array, Float, Int
 
 from jaxmuto.sampling.draws import Key
+from jaxmuto.sampling.tables import take
 from jaxmuto.tagging import spelling
 from jaxmuto.tagging.layout import Spelling, TagData
-from jaxmuto.tagging.tables import take
 
 _FIXED_POINT = 256  # Votes are summed as integers, which is fast and repeatable on any device.
 _METROPOLIS_STEPS = 20

@@ -10,9 +10,9 @@ from jaxtyping import Array, Float
 
 from jaxmuto.sampling import draws
 from jaxmuto.sampling.draws import Key
+from jaxmuto.sampling.tables import columns, count, take
 from jaxmuto.tagging.gibbs import Factor, MonolingualKernel, Tags, TagState, language_at
 from jaxmuto.tagging.layout import NO_SET, TagData
-from jaxmuto.tagging.tables import columns, count, take
 from jaxmuto.tagging.vocabulary import BOUNDARY
 
 _TINY = 1e-30

@@ -15,10 +15,10 @@ from jaxtyping import Array, Float, Int, UInt8
 
 from jaxmuto.sampling import draws
 from jaxmuto.sampling.draws import Key
+from jaxmuto.sampling.tables import count, draw_rows, take
 from jaxmuto.tagging import adaptation
 from jaxmuto.tagging.adaptation import Scales
 from jaxmuto.tagging.layout import TagData
-from jaxmuto.tagging.tables import count, draw_rows, take
 from jaxmuto.tagging.vocabulary import BOUNDARY
 
 TALLIED_SWEEPS = 100

@@ -1,6 +1,6 @@
 """The E-step: sample the topics of a corpus under one matching after another."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +17,8 @@ from jaxmuto.topics import packing
 from jaxmuto.topics.kernels import Collapsed, TopicData, TopicState, Uncollapsed
 from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.settings import Schedule
-from jaxmuto.topics.token_draw import padded
-
-# Rows x lanes of a block. A CPU's block fits its cache; an accelerator's fills the device.
-_CPU_BLOCK, _CPU_BLOCK_OF_MANY_TOPICS, _ACCELERATOR_BLOCK = (32, 128), (256, 16), (2048, 2048)
+from jaxmuto.topics.token_draw import TopicSearch
+from jaxmuto.topics.tuning import tuning
 
 
 class Estimates(NamedTuple):
@@ -84,24 +82,23 @@ class EStep:
         lengths = counts.sum(axis=1)
         if lengths.sum() > limits.TOKENS:
             raise InputError(f"{lengths.sum():,} tokens are more than the limit, {limits.TOKENS:,}")
-        if (max(len(lengths), pairs) + 1) * padded(topics) >= 2**31:
+        rows, lanes, widths = tuning(topics, platform(mesh))
+        search = TopicSearch(topics, widths)
+        if (max(len(lengths), pairs) + 1) * search.padded >= 2**31:
             raise InputError(
                 f"{len(lengths):,} documents and {pairs:,} pairs with {topics} topics make a table "
                 "of over 2^31 cells; lower topics"
             )
-        on_cpu = platform(mesh) == "cpu"
         if schedule == "auto":
             # One document that outweighs the rest would leave the collapsed schedule's lanes idle.
             lopsided = lengths.max() > max(lengths.sum() // 64, 2**13)
-            schedule = "collapsed" if on_cpu and not lopsided else "uncollapsed"
+            schedule = "collapsed" if platform(mesh) == "cpu" and not lopsided else "uncollapsed"
         self.distinct = schedule == "collapsed"
         self.bounds = packing.split_documents(lengths, mesh.size)
-        cpu_block = _CPU_BLOCK if topics <= 256 else _CPU_BLOCK_OF_MANY_TOPICS
-        block = cpu_block if on_cpu else _ACCELERATOR_BLOCK
-        self.layout = packing.plan(lengths, self.bounds, *block, self.distinct)
+        self.layout = packing.plan(lengths, self.bounds, rows, lanes, self.distinct)
         largest = int(max(lengths.max(), np.sort(counts.sum(axis=0))[-languages:].sum()))
         self.kernel = (Collapsed if self.distinct else Uncollapsed)(
-            topics, pairs, self.layout.documents, largest, learn_priors
+            search, pairs, self.layout.documents, largest, learn_priors
         )
 
     def data(
@@ -133,7 +130,7 @@ class EStep:
     def check_memory(self, chains: int) -> None:
         """Refuse at once if this many chains cannot fit."""
         slots = np.prod(self.layout[1:4], dtype=float)
-        cells = (self.layout.documents + 2.0 * self.kernel.pairs) * padded(self.kernel.topics)
+        cells = (self.layout.documents + 2.0 * self.kernel.pairs) * self.kernel.search.padded
         needed = 4 * (6 * slots + chains * (3 * slots + 6 * cells))
         check_memory(self.mesh, needed, "topics, chains or vocabulary")
 
@@ -179,12 +176,12 @@ class EStep:
         self, cells: Float[np.ndarray, "*chains shards cells"]
     ) -> Float[np.ndarray, "*chains documents topics"]:
         """The shards' flat document tables as one table in the corpus's own order."""
-        rows = cells.reshape(*cells.shape[:-2], -1, padded(self.kernel.topics))
+        rows = cells.reshape(*cells.shape[:-2], -1, self.kernel.search.padded)
         return rows[..., self._document_rows(), : self.kernel.topics]
 
     def _document_rows(self) -> Int[np.ndarray, " documents"]:
         shard = np.repeat(np.arange(self.layout.shards), np.diff(self.bounds))
-        row = np.arange(len(shard)) - self.bounds[shard] + shard * (self.layout.documents + 1)
+        row = np.arange(len(shard)) - self.bounds[shard] + shard * self.layout.documents
         return row[np.argsort(self.order)]
 
     def _state_from(
@@ -192,7 +189,7 @@ class EStep:
     ) -> Any:
         """Topics for the tokens of a new matching, drawn from the counts of the last one."""
         kernel, layout, chains = self.kernel, self.layout, len(keys)
-        shape = (chains, layout.shards * (layout.documents + 1), padded(kernel.topics))
+        shape = (chains, layout.shards * layout.documents, kernel.search.padded)
         documents = np.zeros(shape, np.int32)
         documents[:, self._document_rows(), : kernel.topics] = np.rint(in_documents)
         documents = documents.reshape(chains, layout.shards, -1)
@@ -207,5 +204,5 @@ class EStep:
             np.zeros(chains, np.int32),
         )
         # The uncollapsed sweep reads only the counts, so it needs no earlier assignments.
-        redraw = Uncollapsed(*astuple(kernel))
+        redraw = Uncollapsed(**vars(kernel))
         return run_chains(redraw, data, ~keys, 1, self.mesh, state=TopicState(*state)).state

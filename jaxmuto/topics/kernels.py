@@ -25,8 +25,9 @@ from jaxmuto.sampling import concentration, draws
 from jaxmuto.sampling.concentration import Urns
 from jaxmuto.sampling.devices import SHARDS
 from jaxmuto.sampling.draws import Key
+from jaxmuto.sampling.tables import add, take
 from jaxmuto.topics.packing import Tokens
-from jaxmuto.topics.token_draw import draw_topics, padded, widen
+from jaxmuto.topics.token_draw import TopicSearch
 
 THINNING = 5
 """Sweeps between the counts that are averaged, and between updates of learned priors."""
@@ -64,10 +65,6 @@ class TopicState(NamedTuple):
     summed: Int[Array, ""]
 
 
-def _add(counts: Array, cells: Array, amounts: Array | int = 1) -> Array:
-    return counts.at[cells].add(amounts, mode="promise_in_bounds", wrap_negative_indices=False)
-
-
 def _when(condition: Array, update: Callable[[Any], Any], value: Any) -> Any:
     """`lax.cond` that updates in place."""
     return lax.fori_loop(0, condition.astype(jnp.int32), lambda _, x: update(x), value)
@@ -77,7 +74,7 @@ def _when(condition: Array, update: Callable[[Any], Any], value: Any) -> Any:
 class TopicKernel:
     """What the schedules share: the start, the topics' draw, the counts and the priors."""
 
-    topics: int
+    search: TopicSearch
     pairs: int
     documents: int
     """Documents on a shard."""
@@ -87,15 +84,20 @@ class TopicKernel:
 
     sharded: ClassVar = frozenset({"tokens", "assignments", "document_counts", "document_sums"})
 
+    @property
+    def topics(self) -> int:
+        """The number of topics."""
+        return self.search.topics
+
     def init(self, key: Key, data: TopicData) -> TopicState:
         """Uniformly random topics."""
 
         def at_random(block: Array, _: Array, counts: Array) -> tuple[Array, Array]:
             uniforms = draws.uniform(key, data.tokens.number[block])
             drawn = jnp.minimum((uniforms * self.topics).astype(jnp.int32), self.topics - 1)
-            return drawn, _add(counts, self._cells(data.tokens.document[block], drawn).ravel())
+            return drawn, add(counts, self._cells(data.tokens.document[block], drawn))
 
-        empty = jnp.zeros((self.documents + 1) * padded(self.topics), jnp.int32)
+        empty = jnp.zeros(self.documents * self.search.padded, jnp.int32)
         moved = self._sweep(at_random, data.tokens, jnp.zeros_like(data.tokens.word), empty)
         sums = jnp.zeros(moved[1].shape, jnp.float32), jnp.zeros(moved[2].shape, jnp.float32)
         return TopicState(*moved, data.alpha.mean(), data.smoothing, *sums, jnp.int32(0))
@@ -104,10 +106,9 @@ class TopicKernel:
         """One sweep."""
         topic_key, token_key, prior_key = jax.random.split(key, 3)
         alpha, smoothing, power = self._tempered(state, data, sweep)
-        log_weights = self.draw_log_topics(topic_key, state.pair_counts, smoothing, data.pairs)
-        beta = widen(jax.nn.softmax(power * log_weights, axis=0)).ravel()
+        beta = self.draw_beta(topic_key, state.pair_counts, smoothing, data.pairs, power)
         assignments, document_counts, pair_counts = self.move_tokens(
-            token_key, state, data.tokens, alpha, beta
+            token_key, state, data.tokens, alpha, self.search.widen(beta)
         )
         state = state._replace(
             assignments=assignments, document_counts=document_counts, pair_counts=pair_counts
@@ -135,22 +136,32 @@ class TopicKernel:
             **(learned if self.learn_priors else {}),
         }
 
-    def draw_log_topics(
-        self, key: Key, counts: Int[Array, "pairs topics"], smoothing: Array, pairs: Array
+    def draw_beta(
+        self,
+        key: Key,
+        counts: Int[Array, "pairs topics"],
+        smoothing: Array,
+        pairs: Array,
+        power: Array,
     ) -> Float[Array, "pairs topics"]:
-        """Unnormalised log topics. Each shard draws a part of the pairs."""
+        """The topics from their Dirichlets, raised to `power`. Each shard draws some pairs."""
         part = -(-self.pairs // lax.axis_size(SHARDS))
-        pair = (lax.axis_index(SHARDS) * part + jnp.arange(part))[:, None]
-        shape = jnp.where(pair < pairs, counts.at[pair[:, 0]].get(mode="clip") + smoothing, 0)
-        drawn = draws.log_gamma(key, shape, pair * self.topics + jnp.arange(self.topics))
-        return lax.all_gather(drawn, SHARDS, tiled=True)[: self.pairs]
+        # Flat, since a row of topics seldom fills whole vector registers.
+        cell = lax.axis_index(SHARDS) * part * self.topics + jnp.arange(part * self.topics)
+        spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
+        own = lax.dynamic_slice_in_dim(jnp.pad(counts.ravel(), (0, spare)), cell[0], len(cell))
+        shape = jnp.where(cell < pairs * self.topics, own + smoothing, 0)
+        logs = lax.optimization_barrier(draws.log_gamma(key, shape, cell)).reshape(part, -1)
+        weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
+        weights = lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs]
+        return weights / weights.sum(axis=0)
 
     def _cells(self, document: Array, topic: Array) -> Array:
-        return document * padded(self.topics) + topic
+        return document * self.search.padded + topic
 
     def table(self, cells: Array) -> Array:
         """A flat, widened table of the shard's documents as documents x topics."""
-        return cells.reshape(self.documents + 1, -1)[:-1, : self.topics]
+        return cells.reshape(self.documents, -1)[:, : self.topics]
 
     def _own_documents(self, tokens: Tokens) -> Int[Array, " documents"]:
         return tokens.first_document + jnp.arange(self.documents)
@@ -164,7 +175,7 @@ class TopicKernel:
         alpha = priors.alpha
         if alpha.ndim:
             alpha = jnp.broadcast_to(alpha, (len(data.lengths), self.topics))
-            alpha = widen(alpha.at[self._own_documents(data.tokens)].get(mode="clip")).ravel()
+            alpha = self.search.widen(take(alpha, self._own_documents(data.tokens)))
         warm = sweep < data.warm_sweeps
         per_topic = warm * data.lengths.sum() / self.topics
         progress = jnp.minimum(sweep / jnp.maximum(data.warm_sweeps, 1), 1)
@@ -189,13 +200,13 @@ class TopicKernel:
             drawn, document_counts = move(block, assignments[block], document_counts)
             cells = tokens.word[block] * self.topics + drawn
             moved = lax.dynamic_update_index_in_dim(moved, drawn, block, 0)
-            return moved, document_counts, _add(pair_counts, cells.ravel())
+            return moved, document_counts, add(pair_counts, cells)
 
-        empty = jnp.zeros((self.pairs + 1) * self.topics, jnp.int32)
+        empty = jnp.zeros(self.pairs * self.topics, jnp.int32)
         moved, document_counts, pair_counts = lax.fori_loop(
             0, tokens.blocks, visit, (jnp.zeros_like(assignments), document_counts, empty)
         )
-        return moved, document_counts, lax.psum(pair_counts.reshape(-1, self.topics)[:-1], SHARDS)
+        return moved, document_counts, lax.psum(pair_counts.reshape(-1, self.topics), SHARDS)
 
     def _urns(self, state: TopicState, data: TopicData) -> tuple[Urns, Urns]:
         largest = self.largest_count
@@ -214,13 +225,13 @@ class TopicKernel:
             keys = jax.random.split(key)
             return tuple(map(concentration.resample, keys, self._urns(state, data), priors))
 
-        def add(sums: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        def accumulate(sums: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
             return sums[0] + state.document_counts, sums[1] + state.pair_counts, sums[2] + 1
 
         priors = (state.alpha, state.smoothing)
         if self.learn_priors:
             priors = _when(due & (sweep >= data.warm_sweeps), resample, priors)
-        sums = _when(due & (sweep >= data.burn_in), add, state[-3:])
+        sums = _when(due & (sweep >= data.burn_in), accumulate, state[-3:])
         return TopicState(*state[:3], *priors, *sums)
 
 
@@ -239,8 +250,8 @@ class Collapsed(TopicKernel):
             counts, last_document, last_drawn = carry
             document, word, leaving, uniforms = row
             cells = jnp.concatenate([self._cells(last_document, last_drawn), leaving])
-            counts = _add(counts, cells, in_then_out)
-            drawn = draw_topics(uniforms, counts, alpha, beta, document, word, self.topics)
+            counts = add(counts, cells, in_then_out)
+            drawn = self.search.draw(uniforms, counts, alpha, beta, document, word)
             return (counts, document, drawn), last_drawn
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
@@ -248,7 +259,7 @@ class Collapsed(TopicKernel):
             nobody = (jnp.full(lanes, self.documents), jnp.zeros(lanes, jnp.int32))
             rows = (document, tokens.word[block], self._cells(document, old), uniforms)
             (counts, *last), drawn = lax.scan(move_row, (counts, *nobody), rows)
-            return jnp.concatenate([drawn[1:], last[1][None]]), _add(counts, self._cells(*last))
+            return jnp.concatenate([drawn[1:], last[1][None]]), add(counts, self._cells(*last))
 
         return self._sweep(move, tokens, state.assignments, state.document_counts)
 
@@ -262,12 +273,12 @@ class Uncollapsed(TopicKernel):
         share_key, token_key = jax.random.split(key)
         shape = self.table(state.document_counts + alpha)
         counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
-        theta = widen(draws.dirichlet(share_key, shape, counter=counter)).ravel()
+        theta = self.search.widen(draws.dirichlet(share_key, shape, counter=counter))
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block].ravel() for slots in tokens[:3])
             uniforms = draws.uniform(token_key, number)
-            drawn = draw_topics(uniforms, theta, jnp.zeros(()), beta, document, word, self.topics)
-            return drawn.reshape(old.shape), _add(counts, self._cells(document, drawn))
+            drawn = self.search.draw(uniforms, theta, jnp.zeros(()), beta, document, word)
+            return drawn.reshape(old.shape), add(counts, self._cells(document, drawn))
 
         return self._sweep(move, tokens, state.assignments, jnp.zeros_like(state.document_counts))

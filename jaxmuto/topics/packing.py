@@ -21,11 +21,11 @@ class Layout(NamedTuple):
     rows: int
     lanes: int
     documents: int
-    """Documents on a shard, and so the number of the row that padding counts into."""
+    """The most documents on a shard."""
 
 
 class Tokens(NamedTuple):
-    """A corpus in slots. Padding has the document and the word one past the last."""
+    """A corpus in slots. Padding has the document and the word past the last, so counts nowhere."""
 
     document: Slots
     word: Slots

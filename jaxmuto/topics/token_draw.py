@@ -1,57 +1,78 @@
 """Draw each token's topic in proportion to (document weight) x (word weight)."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float, Int, Num
 
-from jaxmuto.sampling.draws import categorical, invert
+from jaxmuto.sampling.draws import invert
+from jaxmuto.sampling.tables import columns, take
 
 
-def column_count(topics: int) -> int:
-    """The width of the first search: whole vector registers, and near the root of `topics`."""
-    return 16 if topics <= 512 else 32 if topics <= 2048 else 64
+@dataclass(frozen=True)
+class TopicSearch:
+    """A search through a token's topics that reads few of them one by one.
 
-
-def padded(topics: int) -> int:
-    """The width of the weight tables: `topics`, rounded up to whole rows of columns."""
-    return -(-topics // column_count(topics)) * column_count(topics)
-
-
-def widen(table: Num[Array, "rows topics"]) -> Num[Array, "rows+1 padded"]:
-    """A table with zeros for the padded topics and for the row that padding tokens point at."""
-    return jnp.pad(table, ((0, 1), (0, padded(table.shape[1]) - table.shape[1])))
-
-
-def _take(table: Array, index: Array) -> Array:
-    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-
-
-def draw_topics(
-    uniforms: Float[Array, " tokens"],
-    document_table: Num[Array, " document_cells"],
-    smoothing: Float[Array, ""] | Float[Array, " document_cells"],
-    word_table: Float[Array, " word_cells"],
-    document: Int[Array, " tokens"],
-    word: Int[Array, " tokens"],
-    topics: int,
-) -> Int[Array, " tokens"]:
-    """Topic k with weight (document_table[document, k] + smoothing) * word_table[word, k].
-
-    The tables are widened and flat. A token's topics are read as rows of columns: one search finds
-    the column from the column sums, which are vector additions, and a second finds the row. No
-    array of tokens x topics is ever formed.
+    The weights are folded: cut into rows, which are added up as whole vectors. The sums are folded
+    again, down to each of `widths` in turn. A search of the narrowest sums finds a column, and one
+    search a fold then finds the row. Any widths give the same distribution.
     """
-    columns = column_count(topics)
-    rows = padded(topics) // columns
 
-    def weight(shape: tuple[int, ...], in_document: Array, in_word: Array) -> Array:
-        prior = _take(smoothing.reshape(shape), in_document) if smoothing.ndim else smoothing
-        share = _take(document_table.reshape(shape), in_document) + prior
-        return share * _take(word_table.reshape(shape), in_word)
+    topics: int
+    widths: tuple[int, ...]
+    """Each is a multiple of the next."""
 
-    parts = [weight((-1, columns), document * rows + r, word * rows + r) for r in range(rows)]
-    sums = sum(parts[1:], parts[0])
-    # All columns, the padded ones too: given a part, XLA gathers each of them on its own.
-    column, within = invert(uniforms, [sums[:, c] for c in range(columns)])
-    in_document, in_word = document * rows * columns + column, word * rows * columns + column
-    cells = [weight((-1,), in_document + r * columns, in_word + r * columns) for r in range(rows)]
-    return categorical(within, cells) * columns + column
+    @property
+    def padded(self) -> int:
+        """The width of the weight tables: `topics`, rounded up to whole rows."""
+        return -(-self.topics // self.widths[0]) * self.widths[0]
+
+    def widen(self, table: Num[Array, "rows topics"]) -> Num[Array, " rows*padded"]:
+        """A table as `draw` reads it: flat, with zeros for the padded topics."""
+        return jnp.pad(table, ((0, 0), (0, self.padded - self.topics))).ravel()
+
+    def draw(
+        self,
+        uniforms: Float[Array, " tokens"],
+        document_table: Num[Array, " document_cells"],
+        smoothing: Float[Array, ""] | Float[Array, " document_cells"],
+        word_table: Float[Array, " word_cells"],
+        document: Int[Array, " tokens"],
+        word: Int[Array, " tokens"],
+    ) -> Int[Array, " tokens"]:
+        """Topic k with weight (document_table[document, k] + smoothing) * word_table[word, k]."""
+        top, rows = self.widths[0], self.padded // self.widths[0]
+
+        def weight(shape: tuple[int, ...], in_document: Array, in_word: Array) -> Array:
+            prior = take(smoothing.reshape(shape), in_document) if smoothing.ndim else smoothing
+            share = take(document_table.reshape(shape), in_document) + prior
+            return share * take(word_table.reshape(shape), in_word)
+
+        parts = [weight((-1, top), document * rows + r, word * rows + r) for r in range(rows)]
+        folds = [_fold(parts)]
+        for width in self.widths[1:]:
+            folds.append(_fold(jnp.split(folds[-1], folds[-1].shape[1] // width, axis=1)))
+
+        sums = columns(folds[-1])
+        column, point = invert(uniforms * sum(sums[1:], sums[0]), sums)
+        for fold, width in zip(folds[-2::-1], self.widths[:0:-1], strict=True):
+            first = jnp.arange(len(fold)) * fold.shape[1] + column
+            cells = [take(fold.ravel(), first + at) for at in range(0, fold.shape[1], width)]
+            row, point = invert(point, cells)
+            column += row * width
+        in_document, in_word = document * self.padded + column, word * self.padded + column
+        cells = [weight((-1,), in_document + r * top, in_word + r * top) for r in range(rows)]
+        return column + invert(point, cells)[0] * top
+
+
+def _fold(rows: Sequence[Float[Array, "tokens width"]]) -> Float[Array, "tokens width"]:
+    # Stored, or XLA would work the sums out again for each of the cells that a search reads.
+    return lax.optimization_barrier(_total(rows))
+
+
+def _total(parts: Sequence[Array]) -> Array:
+    """The sum by halves, whose additions need not wait for each other."""
+    half = len(parts) // 2
+    return _total(parts[:half]) + _total(parts[half:]) if half else parts[0]

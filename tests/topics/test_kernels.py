@@ -1,4 +1,4 @@
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +15,7 @@ from jaxmuto.sampling.driver import chain_keys, compile_kernel, run_chains
 from jaxmuto.topics.estep import EStep
 from jaxmuto.topics.kernels import Collapsed
 from jaxmuto.topics.pairing import Pairing
-from jaxmuto.topics.token_draw import draw_topics, widen
+from jaxmuto.topics.token_draw import TopicSearch
 from tests.posterior import FALSE_ALARM, fit_p_value
 from tests.topics.enumerated import (
     ALPHA,
@@ -46,7 +46,7 @@ def sample_toy(schedule, kernel=None, alpha=ALPHA, chains=4000, sweeps=20, learn
     mesh = device_mesh()
     step = EStep(COUNTS, 2, 2, mesh, schedule=schedule, learn_priors=learn_priors, keep_order=True)
     data = step.data(pairing([0, 1], 2), alpha, SMOOTHING, warm_sweeps=5)
-    kernel = kernel(*astuple(step.kernel)) if kernel else step.kernel
+    kernel = kernel(**vars(step.kernel)) if kernel else step.kernel
     found = run_chains(kernel, data, chain_keys(0, chains), sweeps, mesh, trace_every=sweeps)
     return state_numbers(token_topics(found, data)), found
 
@@ -61,8 +61,8 @@ def test_a_schedule_samples_the_programs_posterior(schedule):
 class StaleTopics(Collapsed):
     """Topics at their mean instead of drawn, as approximate parallel samplers have them."""
 
-    def draw_log_topics(self, key, counts, smoothing, pairs):
-        return jnp.log(counts + smoothing)
+    def draw_beta(self, key, counts, smoothing, pairs, power):
+        return (counts + smoothing) / (counts + smoothing).sum(0)
 
 
 @pytest.mark.parametrize(
@@ -100,17 +100,20 @@ def test_learned_priors_sample_the_posterior_with_the_priors_integrated_out():
     assert fit_p_value(states, expected) > FALSE_ALARM > fit_p_value(states, log_posterior())
 
 
-@pytest.mark.parametrize("topics", [1, 10, 50, 600])
-def test_the_two_level_search_follows_the_weights(topics):
-    random, size = np.random.default_rng(topics), 200_000
+@pytest.mark.parametrize(
+    ("topics", "widths"),
+    [(1, (16,)), (10, (16,)), (50, (16,)), (50, (64, 8)), (200, (64, 8)), (600, (256, 64, 16, 4))],
+)
+def test_the_folded_search_follows_the_weights(topics, widths):
+    random, size, search = np.random.default_rng(topics), 200_000, TopicSearch(topics, widths)
     counts = random.poisson(1, (2, topics))
     beta = random.random((3, topics)) * (np.arange(topics) % 7 != 3)
 
     @jax.jit
     def draw(counts, beta, document, word):
         uniforms = draws.uniform(jax.random.PRNGKey(0), jnp.arange(size))
-        tables = widen(counts).ravel(), jnp.float32(0.1), widen(beta).ravel()
-        return draw_topics(uniforms, *tables, document, word, topics)
+        tables = search.widen(counts), jnp.float32(0.1), search.widen(beta)
+        return search.draw(uniforms, *tables, document, word)
 
     drawn = np.asarray(draw(counts, beta, np.full(size, 1), np.full(size, 2)))
     assert drawn.max() < topics

@@ -1,4 +1,4 @@
-"""Reading and counting tables without bounds checks, which would stop a CPU from vectorising."""
+"""Reading and counting tables at flat indices, in the forms that compile to the least work."""
 
 import math
 from collections.abc import Sequence
@@ -22,13 +22,20 @@ def take(table: Array, *index: Array | int) -> Array:
     """`table[index]`. A flat index outside the table reads its nearest end."""
     merged = table.reshape(-1, *table.shape[len(index) :])
     flat = _flat(table.shape[: len(index)], index)
+    # XLA clamps anyway; JAX's "clip" would do it a second time.
     return merged.at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def add(
+    counts: Int[Array, " cells"], cells: Int[Array, "*items"], amounts: Array | int = 1
+) -> Int[Array, " cells"]:
+    """`counts` with `amounts` added at `cells`. A cell outside the table is skipped."""
+    return counts.at[cells.ravel()].add(amounts, mode="drop", wrap_negative_indices=False)
 
 
 def count(shape: tuple[int, ...], *index: Array) -> Int[Array, "..."]:
     """How often each cell is indexed, over all shards."""
-    cells = jnp.zeros(math.prod(shape), jnp.int32).at[_flat(shape, index).ravel()]
-    local = cells.add(1, mode="promise_in_bounds", wrap_negative_indices=False)
+    local = add(jnp.zeros(math.prod(shape), jnp.int32), _flat(shape, index))
     return lax.psum(local, SHARDS).reshape(shape)
 
 

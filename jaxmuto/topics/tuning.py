@@ -1,0 +1,28 @@
+"""The shapes in which a sweep works, as measured on each kind of device."""
+
+from typing import NamedTuple
+
+import jax
+
+
+class Tuning(NamedTuple):
+    """A block of tokens is rows x lanes, and `widths` are those of `TopicSearch`."""
+
+    rows: int
+    lanes: int
+    widths: tuple[int, ...]
+
+
+def tuning(topics: int, platform: str) -> Tuning:
+    """The fastest shapes for this many topics."""
+    one_fold = (16 if topics <= 512 else 32 if topics <= 2048 else 64,)
+    if platform != "cpu":
+        return Tuning(2048, 2048, one_fold)
+    if jax.__version_info__ < (0, 12):
+        # Each operation of a loop's step is dispatched on its own, so few and large ones win.
+        return Tuning(32, 128, one_fold) if topics <= 256 else Tuning(256, 16, one_fold)
+    # The loop is one function, so a row can be small enough for the first cache.
+    if topics <= 16:
+        return Tuning(32, 128, one_fold)
+    widths = (32, 8) if topics <= 32 else (64, 8) if topics <= 512 else (256, 64, 16, 4)
+    return Tuning(256, 32 if topics <= 128 else 16, widths)

@@ -9,6 +9,7 @@ from jax.scipy.special import betaln, gammaln
 from jaxtyping import Array, Float, Int
 
 from jaxmuto.sampling.draws import Key, uniform
+from jaxmuto.sampling.tables import add
 
 LOG_PRIOR_MEAN, LOG_PRIOR_SCALE = -2.0, 2.0
 """The log-normal prior of a learned concentration."""
@@ -18,20 +19,20 @@ class Urns(NamedTuple):
     """All that a Dirichlet-multinomial's likelihood needs to know of a table of counts."""
 
     histogram: Int[Array, " counts"]
-    """How many cells hold each count. Being integers, shards' histograms add up exactly."""
+    """How many cells hold 1, 2, ... Being integers, shards' histograms add up exactly."""
     totals: Int[Array, " urns"]
     components: Int[Array, ""] | int
 
 
 def histogram(counts: Int[Array, "*cells"], largest: int) -> Int[Array, " counts"]:
-    """How many cells hold 0, 1, ... `largest`."""
-    return jnp.zeros(largest + 1, jnp.int32).at[counts.ravel()].add(1)
+    """How many cells hold 1, 2, ... `largest`. Most hold 0, and add nothing to a likelihood."""
+    return add(jnp.zeros(largest, jnp.int32), counts - 1)
 
 
 def log_evidence(urns: Urns, concentration: Float[Array, ""]) -> Float[Array, ""]:
     """The log probability of the draws counted in `urns`, in their order."""
-    counts = jnp.arange(1.0, len(urns.histogram))
-    cells = urns.histogram[1:] * (gammaln(counts + concentration) - gammaln(concentration))
+    counts = jnp.arange(1.0, len(urns.histogram) + 1)
+    cells = urns.histogram * (gammaln(counts + concentration) - gammaln(concentration))
     mass = urns.components * concentration
     return cells.sum() - (gammaln(urns.totals + mass) - gammaln(mass)).sum()
 
@@ -43,7 +44,7 @@ def resample(key: Key, urns: Urns, concentration: Float[Array, ""]) -> Float[Arr
         # Beta functions, and differences taken before sums, keep float32 accurate.
         value, totals = jnp.exp(log_value), jnp.maximum(urns.totals, 1)
         return (
-            -betaln(value, jnp.arange(1.0, len(urns.histogram))),
+            -betaln(value, jnp.arange(1.0, len(urns.histogram) + 1)),
             jnp.where(urns.totals > 0, betaln(urns.components * value, totals), 0),
             -0.5 * ((log_value - LOG_PRIOR_MEAN) / LOG_PRIOR_SCALE) ** 2,
         )
@@ -58,7 +59,7 @@ def resample(key: Key, urns: Urns, concentration: Float[Array, ""]) -> Float[Arr
         number, low, high, _, _ = carry
         point = low + draw(number) * (high - low)
         cells, totals, prior = jax.tree.map(jnp.subtract, terms(point), at_start)
-        inside = (urns.histogram[1:] * cells).sum() + totals.sum() + prior > level
+        inside = (urns.histogram * cells).sum() + totals.sum() + prior > level
         low, high = jnp.where(point < start, point, low), jnp.where(point < start, high, point)
         return number + 1, low, high, point, inside | (high - low < 1e-5)
 

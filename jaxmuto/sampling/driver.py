@@ -61,7 +61,7 @@ def run_chains(
     data = program.place(data, axis=0)
     state = program.init(keys, data) if state is None else program.place(state, axis=1)
     ends = [*range(trace_every, sweeps, trace_every), sweeps]
-    trace: dict[str, list[np.ndarray]] = {}
+    trace: dict[str, list[Any]] = {}
     done = 0
 
     leaves, structure = jax.tree.flatten(state)
@@ -77,14 +77,14 @@ def run_chains(
     with monitor.bar(stage, sweeps) as show:
         for end in ends[np.searchsorted(ends, done, side="right") :]:
             state, summary = program.advance(keys, state, data, np.int32(done), np.int32(end))
-            for name, values in summary.items():
-                trace.setdefault(name, []).append(np.asarray(values))
+            for name, values in jax.block_until_ready(summary).items():
+                trace.setdefault(name, []).append(values)
             show(done := end)
             if _agreed(monitor.due()):
                 arrays = {f"state{i}": x for i, x in enumerate(jax.tree.leaves(to_host(state)))}
-                stacked = {name: np.stack(values) for name, values in trace.items()}
+                stacked = {name: np.stack(values) for name, values in jax.device_get(trace).items()}
                 monitor.save(stage, {**arrays, **stacked, "done": np.array(done)})
-    columns = {name: np.stack(values, axis=1) for name, values in trace.items()}
+    columns = {name: np.stack(values, axis=1) for name, values in jax.device_get(trace).items()}
     return Chains(to_host(state), np.array(ends), columns)
 
 

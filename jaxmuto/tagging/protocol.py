@@ -1,7 +1,7 @@
 """The scoring protocol: train on the first sentences with their tags hidden, and tag the rest."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, combinations
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,7 +54,7 @@ class GoldCorpus:
             banks = {name: read_sentences(own, name, settings) for name, own in sources.items()}
         self.text = read_parallel(banks, settings, sentence_links)
         self.tags = read_parallel_tags(banks, settings, sentence_links).sentences
-        self._links: dict[int, dict[tuple[str, str], Links]] = {}
+        self._links: dict[tuple[int, tuple[str, ...]], dict[tuple[str, str], Links]] = {}
         self._lexicons: dict[tuple[str, int, int | None], Lexicon] = {}
 
     def evaluate(
@@ -72,41 +72,39 @@ class GoldCorpus:
         if not split:
             raise InputError(f"train_share = {protocol.train_share} leaves no sentence to train on")
         lexicons = {name: self.lexicon(name, protocol) for name in languages if name not in without}
+        training, scored = self.head(languages, split), without or languages
+        gold = {name: self.tags[name][split:] for name in scored}
 
-        found: dict[str, list[Tagging]] = {name: [] for name in without or languages}
-        tagger = None
-        in_pairs = protocol.pairs or settings.method == "merged"
+        found: dict[str, list[Tagging]] = {name: [] for name in scored}
         if protocol.reference:
             for name, taggings in found.items():
                 own = (name, self.text.sentences[name], self.tags[name], split, lexicons[name])
                 taggings.append(references.tag(protocol.reference, *own, settings))
-        else:
-            if in_pairs and len(languages) < 2:
-                raise InputError("pairs of languages need at least two languages")
-            groups = list(combinations(languages, 2)) if in_pairs else [tuple(languages)]
-            if len(groups) > 1 and monitor:  # One folder's checkpoints serve one fit.
-                monitor = Monitor(monitor.progress)
-            for group in groups:
-                if scored := [name for name in group if name in found]:
-                    tagger = self._fit(group, split, lexicons, settings, protocol, monitor)
-                    for name in scored:
-                        found[name].append(tagger.predict(self.text.sentences[name][split:], name))
-            tagger = tagger if len(groups) == 1 else None
+            return _evaluation(gold, found, in_pairs=False, tagger=None)
 
-        gold = {name: self.tags[name][split:] for name in found}
-        each = {
-            name: [score_tags(gold[name], one).accuracy for one in found[name]] for name in found
-        }
-        scores = {name: score_tags(gold[name], vote(found[name])) for name in found}
-        figures = {"accuracy": {name: float(np.mean(each[name])) for name in found}}
-        if in_pairs and not protocol.reference:
-            figures["oracle_accuracy"] = {name: max(each[name]) for name in found}
-            figures["voting_accuracy"] = {name: scores[name].accuracy for name in found}
-        metrics: dict[str, Any] = {}
-        for figure, by_language in figures.items():
-            metrics[figure] = float(np.mean(list(by_language.values())))
-            metrics[f"{figure}_by_language"] = by_language
-        return Evaluation(metrics, scores, tagger)
+        in_pairs = protocol.pairs or settings.method == "merged"
+        if in_pairs and len(languages) < 2:
+            raise InputError("pairs of languages need at least two languages")
+        is_linked = settings.method != "monolingual" and len(languages) > 1
+        if protocol.shuffle_sets and not is_linked:
+            raise InputError("shuffle_sets needs a multilingual method and several languages")
+        groups = list(combinations(languages, 2)) if in_pairs else [tuple(languages)]
+        links = self._aligned(training, settings, monitor) if is_linked else None
+        if len(groups) > 1 and monitor:  # One folder's checkpoints serve one fit.
+            monitor = Monitor(monitor.progress)
+        for group in groups:
+            if found.keys().isdisjoint(group):
+                continue
+            text, sets = self.head(group, split), None
+            if links is not None:
+                sets = aligned_sets(text, {pair: links[pair] for pair in combinations(group, 2)})
+                if protocol.shuffle_sets:
+                    text, sets = shuffled(text, sets, settings.seed)
+            known = {name: lexicons[name] for name in group if name in lexicons}
+            tagger = Tagger(**dict(settings)).fit(text, known, sets=sets, monitor=monitor)
+            for name in found.keys() & group:
+                found[name].append(tagger.predict(self.text.sentences[name][split:], name))
+        return _evaluation(gold, found, in_pairs, tagger if len(groups) == 1 else None)
 
     def lexicon(self, language: str, protocol: ProtocolSettings) -> Lexicon:
         """The protocol's lexicon, read off the whole corpus."""
@@ -116,34 +114,39 @@ class GoldCorpus:
             self._lexicons[key] = lexicon_from_treebank(whole, *key)
         return self._lexicons[key]
 
-    def _fit(
-        self,
-        languages: Sequence[str],
-        split: int,
-        lexicons: Mapping[str, Lexicon],
-        settings: TagSettings,
-        protocol: ProtocolSettings,
-        monitor: Monitor | None,
-    ) -> Tagger:
-        text, sets = self.head(languages, split), None
-        if settings.method != "monolingual" and len(languages) > 1:
-            known = self._links.setdefault(split, {})
-            pairs = list(combinations(languages, 2))
-            if missing := set(chain.from_iterable(pair for pair in pairs if pair not in known)):
-                unaligned = self.head([name for name in languages if name in missing], split)
-                known |= align_all(unaligned, device_mesh(settings.device))
-            sets = aligned_sets(text, {pair: known[pair] for pair in pairs})
-            if protocol.shuffle_sets:
-                text, sets = shuffled(text, sets, settings.seed)
-        elif protocol.shuffle_sets:
-            raise InputError("shuffle_sets needs a multilingual method and several languages")
-        own = {name: lexicons[name] for name in languages if name in lexicons}
-        return Tagger(**settings.model_dump()).fit(text, own, sets=sets, monitor=monitor)
+    def _aligned(
+        self, text: ParallelText, settings: TagSettings, monitor: Monitor | None
+    ) -> dict[tuple[str, str], Links]:
+        # A pair's links depend on the other languages, so only equal choices of them share.
+        key = len(text.ids), tuple(text.sentences)
+        if key not in self._links:
+            self._links[key] = align_all(text, device_mesh(settings.device), monitor)
+        return self._links[key]
 
     def head(self, languages: Sequence[str], split: int) -> ParallelText:
         """The first `split` sentences in some languages."""
         sentences = {name: self.text.sentences[name][:split] for name in languages}
         return ParallelText(self.text.ids[:split], sentences)
+
+
+def _evaluation(
+    gold: Mapping[str, Tagging],
+    found: Mapping[str, list[Tagging]],
+    in_pairs: bool,
+    tagger: Tagger | None,
+) -> Evaluation:
+    """Score each language's taggings: one, or one for each partner."""
+    each = {name: [score_tags(gold[name], one).accuracy for one in found[name]] for name in found}
+    scores = {name: score_tags(gold[name], vote(found[name])) for name in found}
+    figures = {"accuracy": {name: float(np.mean(each[name])) for name in found}}
+    if in_pairs:
+        figures["oracle_accuracy"] = {name: max(each[name]) for name in found}
+        figures["voting_accuracy"] = {name: scores[name].accuracy for name in found}
+    metrics: dict[str, Any] = {}
+    for figure, by_language in figures.items():
+        metrics[figure] = float(np.mean(list(by_language.values())))
+        metrics[f"{figure}_by_language"] = by_language
+    return Evaluation(metrics, scores, tagger)
 
 
 def shuffled(text: ParallelText, sets: Sets, seed: int) -> tuple[ParallelText, Sets]:

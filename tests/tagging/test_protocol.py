@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from jaxmuto.errors import InputError
+from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.protocol import GoldCorpus, shuffled
 from jaxmuto.tagging.scores import score_tags, vote
 from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
@@ -31,6 +32,17 @@ def test_pairs_report_average_oracle_and_voting(corpus):
     figures = [found.metrics[f"{kind}accuracy"] for kind in ("", "oracle_", "voting_")]
     assert figures[0] == figures[1] == figures[2] > accuracy(corpus, {"reference": "noun"})
     assert found.tagger.metrics["sentences"] == 300
+
+
+def test_a_resumed_evaluation_reads_its_links_back(invented, tmp_path, monkeypatch):
+    def accuracy():
+        monitor = Monitor(progress=False, checkpoints=tmp_path)
+        settings = TagSettings(method="merged", sweeps=30)
+        return GoldCorpus(invented.treebanks).evaluate(settings, monitor=monitor).metrics
+
+    first = accuracy()
+    monkeypatch.delattr("jaxmuto.tagging.alignment.pairs.Training")
+    assert accuracy() == first
 
 
 def test_the_shuffled_control_keeps_the_text_but_not_the_links(corpus):

@@ -12,12 +12,12 @@ from jax import lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from jaxmuto.sampling.devices import SHARDS
+from jaxmuto.sampling.devices import SHARDS, platform
 from jaxmuto.sampling.driver import jit_for
 from jaxmuto.tagging.alignment.hmm import forward_backward, model_one
-from jaxmuto.tagging.alignment.tiles import LANES
 
 IDLE, MODEL_ONE, HMM = range(3)
+"""What a device does with its tile; `IDLE` is for one that has none."""
 SPLIT = PartitionSpec(SHARDS)
 
 _UNLINKED_ODDS = 0.11
@@ -38,7 +38,9 @@ class Words(NamedTuple):
     places: Float[Array, "2 width lanes"]
     """The middle of the token, on a scale from 0 to 1 over its lane."""
     spellings: UInt32[Array, "2 2 width lanes"]
+    """For each side, the two halves of a set of 64 bits."""
     owned: Bool[Array, "2 width lanes"]
+    """Whether this lane decides the token's links."""
 
 
 def expect(
@@ -47,12 +49,14 @@ def expect(
     counts: Cells,
     totals: Float[Array, "2 width lanes"],
     moves: Float[Array, "2 width+1 width"],
+    in_turn: bool,
 ) -> Cells:
     """The product of the two directions' posteriors, with the first side on the first axis.
 
     Direction `d` generates side `d` from the other, and jumps by `moves[d]`.
     `counts` holds the links between each cell's two stems, and `totals` all those of each token's
     stem. Both leave out the cell's or token's own, so that a rare word cannot vouch for itself.
+    The directions run `in_turn` to stay in a CPU's cache, or together to halve a GPU's launches.
     """
     present = words.rarity > 0
     unlinked = jnp.where(present, _UNLINKED_ODDS, 1).astype(counts.dtype)
@@ -61,7 +65,10 @@ def expect(
         return jax.vmap(model_one)(emit * _diagonal(words.places), unlinked)
 
     def by_hmm(emit: Array) -> Array:
-        return lax.map(lambda one: forward_backward(*one), (emit, unlinked, present[::-1], moves))
+        both = emit, unlinked, present[::-1], moves
+        if in_turn:
+            return lax.map(lambda one: forward_backward(*one), both)
+        return jax.vmap(forward_backward)(*both)
 
     def work() -> Cells:
         # p(target | source) over p(target): an unlinked word, drawn by frequency, then weighs 1.
@@ -77,16 +84,18 @@ def expect(
 
 
 @functools.cache
-def compiled(mesh: Mesh, width: int) -> Any:
+def compiled(mesh: Mesh, width: int, lanes: int) -> Any:
     """`expect` on a tile for each device. All but `moves` have devices as a first axis."""
 
     def own(*arguments: Any) -> Cells:
-        return expect(*jax.tree.map(lambda x: x[0], arguments[:-1]), *arguments[-1:])
+        *tile, moves = arguments
+        model, words, counts, totals = jax.tree.map(lambda x: x[0], tile)
+        return expect(model, words, counts, totals, moves, in_turn=platform(mesh) == "cpu")
 
     def split(dtype: Any, *shape: int) -> Any:
         return jax.ShapeDtypeStruct((mesh.size, *shape), dtype, sharding=NamedSharding(mesh, SPLIT))
 
-    side = width, LANES[width]
+    side = width, lanes
     tokens = split(jnp.float32, 2, *side)
     words = Words(tokens, tokens, split(jnp.uint32, 2, 2, *side), split(bool, 2, *side))
     counts = split(jnp.float32, width, *side)

@@ -51,4 +51,5 @@ def forward_backward(
 
 
 def _product(left: Array, right: Array) -> Array:
+    """In full float32, where an accelerator would round the factors by default."""
     return jnp.matmul(left, right, precision=lax.Precision.HIGHEST)

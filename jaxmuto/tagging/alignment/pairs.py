@@ -16,10 +16,12 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import check_memory, core_count, device_mesh, platform
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE, compiled
+from jaxmuto.tagging.alignment.rivals import unrivalled
 from jaxmuto.tagging.alignment.settings import AlignSettings
-from jaxmuto.tagging.alignment.tiles import WIDEST, tile_widths
+from jaxmuto.tagging.alignment.tiles import WIDEST, Shapes, choose_shapes
 from jaxmuto.tagging.alignment.training import Posterior, Training
 from jaxmuto.tagging.alignment.words import Side, encode
+from jaxmuto.tagging.sentences import Sentences, parallel_lengths
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.links import write_links
 from jaxmuto.text.parallel import ParallelText, Sentence, read_parallel
@@ -75,8 +77,8 @@ def align(
 
 
 def align_pair(
-    first: Sequence[Sentence],
-    second: Sequence[Sentence],
+    first: Sentences,
+    second: Sentences,
     settings: AlignSettings,
     monitor: Monitor | None = None,
     languages: Sequence[str] = ("und", "und"),
@@ -87,8 +89,8 @@ def align_pair(
     mesh = device_mesh(settings.device).local_mesh
     rounds = settings.model_one_rounds + settings.hmm_rounds
     with (monitor or Monitor(progress=False)).bar(_STAGE, rounds) as show:
-        one, other = _prepare([first, second], languages, settings, mesh, pairs_at_once=1)
-        return _align(one, other, settings, mesh, show)
+        sides, shapes = _prepare([first, second], languages, settings, mesh, pairs_at_once=1)
+        return _align(sides, shapes, settings, mesh, show)
 
 
 def align_all(
@@ -96,22 +98,20 @@ def align_all(
 ) -> dict[tuple[str, str], Links]:
     """Sure, one-to-one links for every pair of languages."""
     monitor = monitor or Monitor(progress=False)
-    tokens = np.median([sum(map(len, sentences)) for sentences in text.sentences.values()])
+    tokens = np.median(parallel_lengths(text.sentences.values()).sum(axis=1))
     rounds = _QUICK_ROUNDS if tokens > _PLENTY_OF_TOKENS else {}
     settings = AlignSettings(threshold=_SURE_THRESHOLD, one_to_one=True, **rounds)
     pairs = list(combinations(text.sentences, 2))
     mesh, workers = mesh.local_mesh, min(core_count(), _PAIRS_AT_ONCE, len(pairs))
 
-    def one_pair(sides: tuple[Side, Side]) -> Links:
-        return _align(*sides, settings, mesh, lambda _: None)
-
     def compute() -> dict[str, np.ndarray]:
         found = {}
         # Several pairs at once, so that the host's share of the work uses every core too.
         with monitor.bar(_STAGE, len(pairs)) as show, ThreadPoolExecutor(workers) as pool:
-            sides = _prepare(
+            sides, shapes = _prepare(
                 list(text.sentences.values()), list(text.sentences), settings, mesh, workers
             )
+            one_pair = partial(_align, shapes=shapes, settings=settings, mesh=mesh)
             for number, links in enumerate(pool.map(one_pair, combinations(sides, 2))):
                 found[str(number)] = links
                 show(len(found))
@@ -122,46 +122,53 @@ def align_all(
 
 
 def _prepare(
-    texts: Sequence[Sequence[Sentence]],
+    texts: Sequence[Sentences],
     languages: Sequence[str],
     settings: AlignSettings,
     mesh: Mesh,
     pairs_at_once: int,
-) -> list[Side]:
+) -> tuple[list[Side], Shapes]:
     """Encode each text while other threads compile the programs that the pairs will need."""
-    lengths = np.sort(np.array([list(map(len, text)) for text in texts], int), axis=0)
-    if platform(mesh) == "cpu":
-        cells = lengths[-1] @ np.minimum(lengths[-2], WIDEST) * pairs_at_once
+    lengths, on_cpu = parallel_lengths(texts), platform(mesh) == "cpu"
+    *_, second_longest, longest = np.sort(lengths, axis=0)
+    if on_cpu:
+        cells = longest @ np.minimum(second_longest, WIDEST) * pairs_at_once
         check_memory(mesh, _BYTES_PER_CELL * cells / mesh.size, "the number of sentences")
-    # A length is a pair's longer one if the sentence has a shorter or equal one that is not empty.
-    widths = np.unique(tile_widths(lengths[1:][lengths[:-1] > 0])).tolist()
+    shapes = choose_shapes(lengths, on_cpu)
     with ThreadPoolExecutor(core_count()) as pool:
-        programs = pool.map(partial(compiled, mesh), widths)
+        programs = pool.map(partial(compiled, mesh), shapes, shapes.values())
         sides = [
             encode(text, language, settings.stem_count)
             for text, language in zip(texts, languages, strict=True)
         ]
         list(programs)
-    return sides
+    return sides, shapes
 
 
 def _align(
-    first: Side, second: Side, settings: AlignSettings, mesh: Mesh, show: Callable[[int], None]
+    sides: Sequence[Side],
+    shapes: Shapes,
+    settings: AlignSettings,
+    mesh: Mesh,
+    show: Callable[[int], None] = lambda _: None,
 ) -> Links:
-    training = Training(first, second, mesh)
+    first, second = sides
+    training = Training(first, second, shapes, mesh)
     models = [MODEL_ONE] * settings.model_one_rounds + [HMM] * settings.hmm_rounds
     for done, model in enumerate(models, start=1):
         training.step(model)
         show(done)
-    i, j = _choose(training.posterior(settings.threshold), settings.one_to_one).T
+    posterior = training.posterior(settings.threshold)
+    i, j = (_one_to_one(posterior) if settings.one_to_one else posterior.tokens).T
     sentence = np.searchsorted(first.offsets, i, side="right") - 1
     links = np.stack([sentence, i - first.offsets[sentence], j - second.offsets[sentence]], axis=1)
     return links[np.lexsort((j, i))].astype(np.int32)
 
 
-def _choose(posterior: Posterior, one_to_one: bool) -> Int[np.ndarray, "links 2"]:
-    if not one_to_one:
-        return posterior.tokens
-    tokens = posterior.tokens[np.argsort(-posterior.weights, kind="stable")]
-    best = [np.unique(side, return_index=True)[1] for side in tokens.T]
-    return tokens[np.intersect1d(best[0], best[1], assume_unique=True)]
+def _one_to_one(posterior: Posterior) -> Int[np.ndarray, "links 2"]:
+    """The links that are the best of both their words. The earlier of two equal ones wins."""
+    tokens, weights = posterior
+    first, second = tokens.astype(np.int64).T
+    # A positive float's bits are ordered as it is.
+    rank = weights.view(np.int32).astype(np.int64) << 32 | np.arange(len(weights))[::-1]
+    return tokens[unrivalled(np.stack([2 * first, 2 * second + 1]), rank)]

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Int
 
+from jaxmuto.tagging.alignment.rivals import unrivalled
 from jaxmuto.tagging.sentences import sentence_offsets
 from jaxmuto.text.parallel import ParallelText
 
@@ -43,7 +44,7 @@ def aligned_sets(
         chunks = np.array_split(seeds, 1 + len(seeds) * len(columns) ** 2 // _CHUNK_CELLS)
         parts = [_dense_core(partners[:, chunk], partners) for chunk in chunks]
         members, strength = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-        winners = members[:, _unrivalled(members, strength * len(free) + luck[seeds], len(free))]
+        winners = members[:, unrivalled(members, strength * len(free) + luck[seeds])]
         found.append(winners)
         free[winners] = False
         edges = {pair: ends[:, free[ends].all(axis=0)] for pair, ends in edges.items()}
@@ -71,13 +72,3 @@ def _dense_core(
         present[weakest, pending] = False
         degrees[:, pending] -= linked[:, weakest, pending]
     return np.where(present, members, -1), (degrees * present).sum(axis=0)
-
-
-def _unrivalled(
-    members: Int[np.ndarray, "languages sets"], rank: Int[np.ndarray, " sets"], tokens: int
-) -> Bool[np.ndarray, " sets"]:
-    """The sets that outrank every other set with which they share a token."""
-    best = np.zeros(tokens, rank.dtype)
-    for row in members:
-        np.maximum.at(best, row, rank)
-    return np.all([(best[row] == rank) | (row < 0) for row in members], axis=0)

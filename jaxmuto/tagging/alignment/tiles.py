@@ -1,5 +1,6 @@
 """Sentence pairs packed into square tiles of a few fixed shapes, so that little is compiled."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,17 @@ from jaxtyping import Bool, Int, UInt32
 
 from jaxmuto.tagging.alignment.words import Side
 
-LANES = {18: 320, 30: 128, 48: 48, 74: 16, 128: 8}
-"""For each width in tokens, the sentence pairs in a tile: about 100,000 cells in all."""
+Shapes = dict[int, int]
+"""For each width in tokens, from the narrowest up, the sentence pairs in a tile."""
 
-WIDEST = max(LANES)
+_CPU_SHAPES: Shapes = {18: 320, 30: 128, 48: 48, 74: 32, 128: 8}
+"""About 100,000 cells each, which a core's cache holds."""
+_ACCELERATOR_FACTOR = 4
+"""There each step of the HMM is a launch, whatever its size; more would pad the host's work."""
+_CELLS_PER_PROGRAM = 10**6
+"""Training on this much padding costs less than preparing one more program."""
+
+WIDEST = max(_CPU_SHAPES)
 
 _ANCHOR_SPAN = 9
 _DRIFT_DEVIATIONS = 4
@@ -32,13 +40,32 @@ class _Windows(NamedTuple):
     owned_stop: Int[np.ndarray, "windows 2"]
 
 
-def pack(first: Side, second: Side) -> list[Tiles]:
+def choose_shapes(lengths: Int[np.ndarray, "languages sentences"], on_cpu: bool) -> Shapes:
+    """The tiles for all pairs of these languages. A little used width gives way to the next."""
+    ordered = np.sort(lengths, axis=0)
+    # A sentence is the longer side of a pair with each translation that sorts before it.
+    pairs = np.maximum(np.cumsum(ordered > 0, axis=0) - 1, 0)
+    widths = list(_CPU_SHAPES)
+    uses = np.bincount(_narrowest(widths, ordered).ravel(), pairs.ravel(), len(widths))
+    used = {width: count for width, count in zip(widths, uses, strict=True) if count}
+    for width, wider in pairwise(list(used)):
+        if used[width] * (wider**2 - width**2) < _CELLS_PER_PROGRAM:
+            used[wider] += used.pop(width)
+    return {width: _CPU_SHAPES[width] * (1 if on_cpu else _ACCELERATOR_FACTOR) for width in used}
+
+
+def _narrowest(widths: list[int], lengths: np.ndarray) -> np.ndarray:
+    """For each length, the place of the first width that holds it, or holds a window on it."""
+    return np.searchsorted(widths, np.minimum(lengths, WIDEST))
+
+
+def pack(first: Side, second: Side, shapes: Shapes) -> list[Tiles]:
     """Tiles for every sentence that has words on both sides. No cell is owned twice."""
     windows = _windows((first, second))
-    widths = tile_widths((windows.stop - windows.start).max(axis=1))
+    places = _narrowest(list(shapes), (windows.stop - windows.start).max(axis=1))
     packed = []
-    for width, lanes in LANES.items():
-        chosen = np.stack(windows)[:, widths == width]
+    for place, (width, lanes) in enumerate(shapes.items()):
+        chosen = np.stack(windows)[:, places == place]
         if chosen.size:
             chosen = np.pad(chosen, ((0, 0), (0, -chosen.shape[1] % lanes), (0, 0)))
             bounds = chosen.reshape(4, -1, 1, lanes, 2).transpose(0, 1, 4, 2, 3)
@@ -47,12 +74,6 @@ def pack(first: Side, second: Side) -> list[Tiles]:
             owned = (owned_start <= tokens) & (tokens < owned_stop)
             packed.append(Tiles(np.where(tokens < stop, tokens, -1).astype(np.int32), owned))
     return packed
-
-
-def tile_widths(lengths: Int[np.ndarray, " sentences"]) -> Int[np.ndarray, " sentences"]:
-    """The width of the tiles that take sentence pairs whose longer sides have these lengths."""
-    widths = np.array(list(LANES))
-    return widths[np.searchsorted(widths, np.minimum(lengths, WIDEST))]
 
 
 def _windows(sides: tuple[Side, Side]) -> _Windows:

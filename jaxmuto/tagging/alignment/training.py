@@ -10,17 +10,14 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Bool, Float, Int
 
 from jaxmuto.tagging.alignment.agreement import HMM, IDLE, SPLIT, Words, compiled
-from jaxmuto.tagging.alignment.tiles import WIDEST, Tiles, pack
+from jaxmuto.tagging.alignment.jumps import jump_weights, move_weights
+from jaxmuto.tagging.alignment.tiles import Shapes, Tiles, pack
 from jaxmuto.tagging.alignment.words import Side
 
 _NEGLIGIBLE = 1e-3
+"""Links that weigh less are not added to the table."""
 _JUMP_THRESHOLD = 0.1
 """Jumps are counted between the links above this."""
-_JUMP_POWER = 0.7
-"""Flattens the counts, because the links that both directions agree on jump less than the rest."""
-_JUMP_FLOOR = 0.002
-_JUMPS = np.arange(-WIDEST, WIDEST + 1)
-_JUMP_PRIOR = 10 / (1 + np.abs(_JUMPS - 1)) ** 2
 
 
 class Posterior(NamedTuple):
@@ -30,8 +27,20 @@ class Posterior(NamedTuple):
     weights: Float[np.ndarray, " links"]
 
 
+_NO_LINKS = Posterior(np.zeros((0, 2), np.int32), np.zeros(0, np.float32))
+
+
 class _Tile:
     """A tile's place in the count table, and the links that it last added to it."""
+
+    keys: Int[np.ndarray, " keys"]
+    """Its distinct pairs of stems, sorted."""
+    entries: Int[np.ndarray, " cells"]
+    """Each cell's place among `keys`, and in the table once the tile has joined one."""
+    cells: Int[np.ndarray, " links"]
+    weights: Float[np.ndarray, " links"]
+    linked: Float[np.ndarray, "2 width lanes"]
+    """The weight of all of each token's links."""
 
     def __init__(self, tokens: Int[np.ndarray, "2 width lanes"], sides: tuple[Side, Side]) -> None:
         self.tokens = tokens
@@ -50,6 +59,10 @@ class _Tile:
         self.entries[ordered & (1 << shift) - 1] = np.cumsum(new, dtype=np.int32) - 1
         self.cells, self.weights = np.zeros(0, int), np.zeros(0, np.float32)
         self.linked = np.zeros(tokens.shape, np.float32)
+
+    def join(self, table_keys: Int[np.ndarray, " table"]) -> None:
+        self.entries = np.searchsorted(table_keys, self.keys).astype(np.int32).take(self.entries)
+        del self.keys
 
     def keep(self, links: Float[np.ndarray, "width width lanes"]) -> None:
         self.cells = np.flatnonzero(links > _NEGLIGIBLE)
@@ -74,16 +87,15 @@ class _Batch(NamedTuple):
 class Training:
     """The state of EM: the expected links of each pair of stems, of each stem and of each tile."""
 
-    def __init__(self, first: Side, second: Side, mesh: Mesh) -> None:
+    def __init__(self, first: Side, second: Side, shapes: Shapes, mesh: Mesh) -> None:
         self._mesh, self._sides = mesh, (first, second)
-        packed = pack(first, second)
+        packed = pack(first, second, shapes)
         self._batches = [batch for tiles in packed for batch in self._batched(tiles)]
         self._tiles = [tile for batch in self._batches for tile in batch.tiles]
         keys = np.sort(np.concatenate([[-1], *(tile.keys for tile in self._tiles)]))
         keys = keys.compress(_run_starts(keys))
         for tile in self._tiles:
-            tile.entries = np.searchsorted(keys, tile.keys).astype(np.int32).take(tile.entries)
-            del tile.keys
+            tile.join(keys)
         self._counts = np.zeros(len(keys), np.float32)
         self._totals = np.zeros(first.stem_types + second.stem_types, np.float32)
         self._started = False
@@ -101,23 +113,8 @@ class Training:
 
     def posterior(self, threshold: float) -> Posterior:
         """The last round's links that weigh more than `threshold`."""
-        empty = Posterior(np.zeros((0, 2), np.int32), np.zeros(0, np.float32))
-        parts = [empty, *(tile.posterior(threshold) for tile in self._tiles)]
+        parts = [_NO_LINKS, *(tile.posterior(threshold) for tile in self._tiles)]
         return Posterior(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _jumps(self) -> Float[np.ndarray, "2 jumps"]:
-        """For each direction, how far the source moves from one agreed link to the next."""
-        tokens = self.posterior(_JUMP_THRESHOLD).tokens.astype(int)
-        counts = np.stack([_JUMP_PRIOR] * 2)
-        for direction, side in enumerate(self._sides):
-            ordered = np.sort(tokens[:, direction] << 32 | tokens[:, 1 - direction])
-            target, source = ordered >> 32, ordered & 0xFFFFFFFF
-            sentence = np.searchsorted(side.offsets, target, side="right")
-            follows = (np.diff(sentence) == 0) & (np.diff(target) > 0)
-            jumps = np.diff(source)[follows].clip(-WIDEST, WIDEST)
-            counts[direction] += np.bincount(jumps + WIDEST, minlength=len(_JUMPS))
-        weights = counts**_JUMP_POWER
-        return weights / weights.sum(axis=1, keepdims=True) + _JUMP_FLOOR
 
     def _batched(self, tiles: Tiles) -> Iterator[_Batch]:
         devices, count = self._mesh.size, len(tiles.tokens)
@@ -149,13 +146,15 @@ class Training:
                 yield tile, np.asarray(links.addressable_data(device))
 
     def _launches(self, model: int) -> Iterator[jax.Array]:
-        jumps = self._jumps() if model == HMM else np.zeros((2, len(_JUMPS)))
+        # Model 1 reads no jumps, so it is spared the search for links.
+        agreed = self.posterior(_JUMP_THRESHOLD).tokens if model == HMM else _NO_LINKS.tokens
+        jumps = jump_weights(agreed, self._sides)
         moves: dict[int, jax.Array] = {}
         for tiles, words in self._batches:
             devices, _, width, lanes = words.rarity.shape
             if width not in moves:
                 everywhere = NamedSharding(self._mesh, PartitionSpec())
-                moves[width] = jax.device_put(_moves(jumps, width), everywhere)
+                moves[width] = jax.device_put(move_weights(jumps, width), everywhere)
             counts = _aligned_empty(devices, width, width, lanes)
             totals = np.empty((devices, 2, width, lanes), np.float32)
             for device, tile in enumerate(tiles):
@@ -167,7 +166,9 @@ class Training:
                     cells.fill(0)
                 totals[device] = self._totals.take(tile.stems) - tile.linked
             models = np.where(np.arange(devices) < len(tiles), model, IDLE).astype(np.int32)
-            yield compiled(self._mesh, width)(models, words, counts, totals, moves[width])
+            links = compiled(self._mesh, width, lanes)(models, words, counts, totals, moves[width])
+            links.copy_to_host_async()
+            yield links
 
 
 def _aligned_empty(*shape: int) -> Float[np.ndarray, "..."]:
@@ -178,9 +179,3 @@ def _aligned_empty(*shape: int) -> Float[np.ndarray, "..."]:
 
 def _run_starts(ordered: Int[np.ndarray, " values"]) -> Bool[np.ndarray, " values"]:
     return np.concatenate([[True], ordered[1:] != ordered[:-1]])
-
-
-def _moves(jumps: Float[np.ndarray, "2 jumps"], width: int) -> Float[np.ndarray, "2 width+1 width"]:
-    """The weight of a move from each position, and last from the start, to each position."""
-    origins = np.append(np.arange(width), -1)
-    return jumps.astype(np.float32).take(np.arange(width) - origins[:, None] + WIDEST, axis=1)

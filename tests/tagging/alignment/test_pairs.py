@@ -7,7 +7,7 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling import devices
 from jaxmuto.sampling.devices import SHARDS, device_mesh
 from jaxmuto.sampling.monitor import Monitor
-from jaxmuto.tagging.alignment import pairs
+from jaxmuto.tagging.alignment import agreement, pairs
 from jaxmuto.tagging.alignment.pairs import align, align_all, align_pair
 from jaxmuto.tagging.alignment.scores import alignment_scores
 from jaxmuto.tagging.alignment.settings import AlignSettings
@@ -123,6 +123,15 @@ def test_every_pair_is_aligned_and_the_same_on_one_device_as_on_all(three_langua
     assert alignment_scores(links["xx", "yy"], gold).error_rate < 0.05
     assert (links["yy", "zz"][:, 0] % 2 == 1).all()
     np.testing.assert_equal(align_all(text, Mesh(mesh.devices[:1], (SHARDS,))), links)
+
+
+def test_an_accelerators_tiles_give_the_same_links(three_languages, monkeypatch):
+    text, mesh = three_languages[0], device_mesh("cpu")
+    links = align_all(text, mesh)
+    for module in (pairs, agreement):
+        monkeypatch.setattr(module, "platform", lambda _: "gpu")
+    for pair, found in align_all(text, mesh).items():
+        assert alignment_scores(found, links[pair]).error_rate < 1e-3
 
 
 def test_one_language_has_no_pairs():

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxmuto.tagging.alignment.tiles import WIDEST, pack
+from jaxmuto.tagging.alignment.tiles import WIDEST, choose_shapes, pack
 from jaxmuto.tagging.alignment.words import encode
 
 
@@ -10,7 +10,7 @@ def packed(lengths):
     sides = [
         encode([[word] * n for n in own], "en", 1) for word, own in zip("ab", lengths, strict=True)
     ]
-    return sides, pack(*sides)
+    return sides, pack(*sides, choose_shapes(np.array(lengths), on_cpu=True))
 
 
 @given(st.lists(st.tuples(st.integers(0, 400), st.integers(0, 400)), min_size=1, max_size=4))
@@ -35,3 +35,13 @@ def test_memory_follows_the_token_count():
     for other in (1, 50_000):
         _, [tiles] = packed([[50_000], [other]])
         assert tiles.tokens.size < 5 * 50_000
+
+
+def test_a_width_is_compiled_only_for_enough_pairs_or_for_the_longest():
+    def widths(*lengths):
+        return list(choose_shapes(np.array(lengths), on_cpu=True))
+
+    assert widths([5, 25, 40, 99], [9, 9, 9, 0]) == [48]
+    assert widths([5] * 400 + [40], [5] * 401) == [48]
+    assert widths([5] * 400 + [40], [5] * 401, [5] * 401) == [18, 48]
+    assert widths([0, 7], [7, 0]) == []

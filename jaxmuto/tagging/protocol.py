@@ -72,6 +72,8 @@ class GoldCorpus:
         if not split:
             raise InputError(f"train_share = {protocol.train_share} leaves no sentence to train on")
         lexicons = {name: self.lexicon(name, protocol) for name in languages if name not in without}
+        if not lexicons:
+            raise InputError("without_lexicon names every language; one must keep its lexicon")
         training, scored = self.head(languages, split), without or languages
         gold = {name: self.tags[name][split:] for name in scored}
 
@@ -93,14 +95,14 @@ class GoldCorpus:
         if len(groups) > 1 and monitor:  # One folder's checkpoints serve one fit.
             monitor = Monitor(monitor.progress)
         for group in groups:
-            if found.keys().isdisjoint(group):
+            known = {name: lexicons[name] for name in group if name in lexicons}
+            if found.keys().isdisjoint(group) or not known:
                 continue
             text, sets = self.head(group, split), None
             if links is not None:
                 sets = aligned_sets(text, {pair: links[pair] for pair in combinations(group, 2)})
                 if protocol.shuffle_sets:
                     text, sets = shuffled(text, sets, settings.seed)
-            known = {name: lexicons[name] for name in group if name in lexicons}
             tagger = Tagger(**dict(settings)).fit(text, known, sets=sets, monitor=monitor)
             for name in found.keys() & group:
                 found[name].append(tagger.predict(self.text.sentences[name][split:], name))

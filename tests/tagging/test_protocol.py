@@ -63,6 +63,8 @@ def test_scores_leave_out_punctuation_and_missing_tags():
 def test_a_protocol_that_cannot_apply_is_refused(corpus):
     with pytest.raises(InputError, match="reference uses none"):
         ProtocolSettings(reference="noun", shuffle_sets=True)
+    with pytest.raises(InputError, match="one must keep its lexicon"):
+        accuracy(corpus, {"without_lexicon": ["qaa", "qab"]})
     with pytest.raises(InputError, match="shuffle_sets needs"):
         accuracy(corpus, {"shuffle_sets": True}, method="monolingual")
 

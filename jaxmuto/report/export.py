@@ -49,7 +49,7 @@ def write_arviz(model: Model, path: str | Path) -> None:
     """Write `to_arviz` atomically, as a netCDF file for `arviz.from_netcdf`."""
     tree = to_arviz(model)
     _extra("h5netcdf", "h5netcdf")
-    with replacing(Path(path)) as scratch:
+    with replacing(path) as scratch:
         tree.to_netcdf(scratch, engine="h5netcdf")
 
 
@@ -99,7 +99,7 @@ def write_pyldavis(model: Model, path: str | Path, language: str | None = None) 
             raise InputError("this pyLDAvis has a viewer that jaxmuto does not know; install 3.4")
         viewer = viewer.replace(old, new)
     context = {"d3": d3, "viewer": viewer, "style": style, "data": prepared.to_json()}
-    write_page("pyldavis.html", context, Path(path))
+    write_page("pyldavis.html", context, path)
 
 
 def _topic_map(topics: np.ndarray) -> np.ndarray:

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
 
 from jaxmuto.errors import InputError
 from jaxmuto.report import charts, wording
 from jaxmuto.report.chains import burn_in, compare_chains
 from jaxmuto.report.models import Model, is_tagger
-from jaxmuto.report.tag_page import confusions, tagger_context
+from jaxmuto.report.tag_page import score_context, tagger_context
 from jaxmuto.report.topic_page import topic_context
-from jaxmuto.storage import replacing
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
+from jaxmuto.text.files import write_text
 
 
 def write_report(
@@ -31,32 +30,29 @@ def write_report(
     """
     if model is None and evaluation is None:
         raise InputError("a report needs a model or an evaluation")
-    template, context = "tagger.html", {} if model is None else _fit_context(model, chains)
-    if model is not None and not is_tagger(model):
-        template = "topics.html"
-        context |= topic_context(model, context["chains"]["topic_stability"])
-        context["evaluation"] = getattr(evaluation, "metrics", evaluation) or {}
+    if model is None:
+        write_page("tagger.html", score_context(evaluation), path)
+        return
+    chains = chains or compare_chains(model)
+    context = _fit_context(model, chains)
+    if is_tagger(model):
+        context |= tagger_context(model, chains["value_stability"]) | score_context(evaluation)
+        write_page("tagger.html", context, path)
     else:
-        if model is not None:
-            context |= tagger_context(model, context["chains"]["value_stability"])
-            context["settings"] = {name: model.settings.value(name) for name in context["settings"]}
-        scores = getattr(evaluation, "scores", evaluation) or {}
-        context |= {"scores": scores, "confusions": confusions(scores)}
-        context["evaluation"] = getattr(evaluation, "metrics", {})
-    write_page(template, context, Path(path))
+        context |= topic_context(model, chains["topic_stability"])
+        context["evaluation"] = getattr(evaluation, "metrics", evaluation) or {}
+        write_page("topics.html", context, path)
 
 
-def write_page(template: str, context: Mapping[str, Any], path: Path) -> None:
+def write_page(template: str, context: Mapping[str, Any], path: str | Path) -> None:
     """Fill a template. Every value is escaped, and none is read as a template itself."""
-    page = _templates().get_template(template).render(context)
-    with replacing(path) as scratch:
-        scratch.write_text(page, "utf-8", errors="replace")
+    write_text(path, _templates().get_template(template).render(context))
 
 
-def _fit_context(model: Model, chains: Mapping[str, Any] | None) -> dict[str, Any]:
+def _fit_context(model: Model, chains: Mapping[str, Any]) -> dict[str, Any]:
     metrics = dict(model.metrics)
     return {
-        "chains": chains or compare_chains(model),
+        "chains": chains,
         "languages": model.languages[: wording.MOST_LANGUAGES],
         "settings": model.settings.model_dump(mode="json"),
         "by_language": metrics.pop("languages"),
@@ -69,9 +65,7 @@ def _fit_context(model: Model, chains: Mapping[str, Any] | None) -> dict[str, An
 
 
 @cache
-def _templates() -> "Environment":
-    from jinja2 import Environment, PackageLoader
-
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("jaxmuto.report"),
         autoescape=True,

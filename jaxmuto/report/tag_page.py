@@ -16,7 +16,6 @@ _MOST_TAGS = 40
 _MOST_VALUES = 40
 _MOST_WORDS = 80
 _MISTAKES = 5
-_FEW_ALIGNED = 0.2
 
 
 def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) -> dict[str, Any]:
@@ -27,6 +26,7 @@ def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) ->
     shares = model.superlingual[0, :, :MOST_LANGUAGES]
     tags = _commonest(usage @ shares.sum(axis=1))
     return {
+        "settings": {name: model.settings.value(name) for name, _ in model.settings},
         "sentences": [_sentence(sample, languages) for sample in model.samples],
         "tags": [model.tags[tag] for tag in tags],
         "values": [
@@ -48,7 +48,14 @@ def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) ->
     }
 
 
-def confusions(scores: Mapping[str, "TagScore"]) -> dict[str, dict[str, Any]]:
+def score_context(evaluation: Any) -> dict[str, Any]:
+    """The values of `tagger.html` that come from a protocol's result or from scores by language."""
+    scores = getattr(evaluation, "scores", evaluation) or {}
+    figures = getattr(evaluation, "metrics", {})
+    return {"scores": scores, "confusions": _confusions(scores), "evaluation": figures}
+
+
+def _confusions(scores: Mapping[str, "TagScore"]) -> dict[str, dict[str, Any]]:
     """For the first languages, the table of the commonest tags, and the commonest mistakes."""
     found = {}
     for language, score in islice(scores.items(), MOST_LANGUAGES):
@@ -99,11 +106,7 @@ def _sentence(sample: Mapping[str, Any], languages: Sequence[str]) -> dict[str, 
 
 
 def _warnings(model: "Tagger") -> list[str]:
-    if model.settings.method == "monolingual" or len(model.languages) < 2:
-        return []
-    return [
-        f"Only {own['aligned']:.0%} of the {label} tokens are aligned. Is the text parallel, and "
-        "in the same order?"
-        for label, own in model.metrics["languages"].items()
-        if own["aligned"] < _FEW_ALIGNED
-    ]
+    from jaxmuto.tagging.fitting import alignment_warnings
+
+    shares = {label: own["aligned"] for label, own in model.metrics["languages"].items()}
+    return alignment_warnings(shares, model.settings)

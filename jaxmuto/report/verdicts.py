@@ -26,10 +26,8 @@ def grade(stability: float) -> str:
 def of_chains(figures: Mapping[str, Any]) -> dict[str, Any]:
     """The `agreement` of topics or tags, whether the traces have `mixed`, and the `verdict`."""
     topics = "topic_stability" in figures
-    agreement, result = (
-        None,
-        "There is one chain, so nothing is compared; set chains to 4 for that.",
-    )
+    agreement: str | None = None
+    result = "There is one chain, so nothing is compared; set chains to 4 for that."
     if figures["chains"] > 1:
         agreement, result = _topics(figures) if topics else _tags(figures)
     mixed, traces = _traces(figures, topics)

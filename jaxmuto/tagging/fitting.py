@@ -118,12 +118,19 @@ def _aligned_shares(text: TrainingText, sets: Sets, settings: TagSettings) -> di
         language = vocabulary.language
         if not (share or vocabulary.lexicon):
             raise InputError(f"{language} has neither a lexicon nor a word linked to another's")
-        if settings.method != "monolingual" and len(shares) > 1 and share < _FEW_ALIGNED:
-            logger.warning(
-                "%s: only %.0f%% of the tokens are aligned; is the text parallel, and in the same "
-                "order?",
-                language,
-                100 * share,
-            )
         figures[language] = share
+    for warning in alignment_warnings(figures, settings):
+        logger.warning("%s", warning)
     return figures
+
+
+def alignment_warnings(shares: Mapping[str, float], settings: TagSettings) -> list[str]:
+    """A sentence for each language with so few aligned tokens that the text is in doubt."""
+    if settings.method == "monolingual" or len(shares) < 2:
+        return []
+    return [
+        f"Only {share:.0%} of the {language} tokens are aligned. Is the text parallel, and in the "
+        "same order?"
+        for language, share in shares.items()
+        if share < _FEW_ALIGNED
+    ]

@@ -7,6 +7,7 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +16,11 @@ from jaxmuto.errors import InputError
 from jaxmuto.paths import typed_path
 from jaxmuto.storage import replacing
 
-_COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_COMPRESSED: dict[str, Callable[..., Any]] = {
+    ".gz": partial(gzip.open, compresslevel=6),  # Python's 9 is several times slower than gzip's 6.
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 _NOT_TEXT = {".doc", ".docx", ".ods", ".odt", ".parquet", ".pdf", ".rtf", ".xls", ".xlsx"}
 _ARCHIVES = {".7z", ".tar", ".tgz", ".zip", ".zst"}
 _BLOCK_CHARACTERS = 1 << 20
@@ -89,11 +94,23 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             raise not_text from None
 
 
+def write_text(path: Path | str, text: str) -> None:
+    """Write UTF-8 text, compressed if the name says so. The file is whole or untouched."""
+    with _writing(path) as file:
+        file.write(text)
+
+
 def write_lines(path: Path | str, lines: Iterable[str]) -> None:
-    """Write UTF-8 lines, compressed if the name says so. The file is whole or untouched."""
+    """`write_text` for lines that lack their ends."""
+    with _writing(path) as file:
+        file.writelines(f"{line}\n" for line in lines)
+
+
+@contextmanager
+def _writing(path: Path | str) -> Iterator[IO[str]]:
     opener = _COMPRESSED.get(Path(path).suffix.lower(), open)
     with (
         replacing(path) as scratch,
         opener(scratch, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
-        file.writelines(f"{line}\n" for line in lines)
+        yield file

@@ -105,6 +105,12 @@ def test_the_tagger_page_in_a_browser(tagger, report, browse, tmp_path):
     assert found["accuracy"] == "50.0%"
 
 
+def test_text_that_is_hardly_aligned_is_warned_of(tagger, report, monkeypatch):
+    assert "tokens are aligned" not in report(tagger)
+    monkeypatch.setitem(tagger.metrics["languages"]["ar"], "aligned", 0.19)
+    assert "Only 19% of the ar tokens are aligned" in report(tagger)
+
+
 def test_warnings_stand_above_the_topics(muto, refitted, report):
     metrics = copy.deepcopy(muto.metrics)
     metrics["languages"]["zh"] |= {"weak": True, "seed_pairs": 3}

@@ -159,6 +159,11 @@ def given(arguments: argparse.Namespace, *classes: type[Settings]) -> dict[str, 
     }
 
 
+def changes(arguments: argparse.Namespace, declared: type[Settings]) -> dict[str, Any]:
+    """The typed settings of one class, validated, for a model that has its own for the rest."""
+    return validated(arguments, declared).model_dump(exclude_unset=True)
+
+
 def validated(arguments: argparse.Namespace, declared: type[S]) -> S:
     """The settings of one class, from the flags that were typed."""
     return declared(**given(arguments, declared))

@@ -1,13 +1,12 @@
-"""What several commands have in common."""
+"""What the commands that fit have in common."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxmuto.cli.arguments import Parser, by_language, given, validated
-from jaxmuto.cli.terminal import say, show_table
-from jaxmuto.runs.guards import check_inputs, check_output_file
+from jaxmuto.cli.terminal import say
+from jaxmuto.runs.guards import check_inputs
 from jaxmuto.runs.jobs import MODELS, Job
 from jaxmuto.runs.settings import HostSettings, RunOptions
 
@@ -64,29 +63,3 @@ def conclude(folder: Path) -> dict[str, Any]:
         say(verdict)
     say(f"Saved in {folder}; open {folder / REPORT_FILE} to read the report.")
     return metrics
-
-
-def check_files(arguments: Namespace, inputs: Iterable[Path], also: Sequence[Path] = ()) -> None:
-    """Check a command's inputs, and the files that `--out` and `also` name, before it computes."""
-    inputs = list(inputs)
-    check_inputs(inputs)
-    if "run" in arguments:
-        from jaxmuto.storage import MODEL_FILE
-
-        inputs.append(arguments.run / MODEL_FILE)
-    for output in filter(None, [arguments.out, *also]):
-        check_output_file(output, inputs, arguments.overwrite)
-
-
-def show_figures(arguments: Namespace, figures: dict[str, Any]) -> None:
-    """Print figures that come as `NAME` and `NAME_by_language`, and write them to `--out`."""
-    from jaxmuto.runs.records import write_json
-
-    each = {name: figures[key] for name in figures if (key := f"{name}_by_language") in figures}
-    languages = list(dict.fromkeys(language for own in each.values() for language in own))
-    show_table(
-        ["figure", "all", *languages],
-        [(name, figures[name], *map(own.get, languages)) for name, own in each.items()],
-    )
-    if arguments.out:
-        write_json(arguments.out, figures)

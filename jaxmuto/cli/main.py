@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from jaxmuto import __version__
-from jaxmuto.cli import experiments, tags, topics
+from jaxmuto.cli import comparison, experiments, tags, topics
 from jaxmuto.cli.arguments import Action, Parser, UsageError
 from jaxmuto.cli.cache import keep_compilations
 from jaxmuto.cli.terminal import complain, say, showing_notes
@@ -33,7 +33,7 @@ COMMANDS: dict[str, Callable[[Parser], Action]] = {
     "tags lexicon": tags.lexicon,
     "align": tags.align,
     "run": experiments.run,
-    "compare": experiments.compare,
+    "compare": comparison.compare,
     "export": experiments.export,
     "data": experiments.data,
 }

@@ -7,12 +7,13 @@ from jaxmuto.cli.arguments import (
     Parser,
     UsageError,
     by_language,
-    given,
+    changes,
     path,
     positive,
     validated,
 )
-from jaxmuto.cli.common import add_fit, check_files, conclude, run_fit, show_figures
+from jaxmuto.cli.files import check_files, show_figures
+from jaxmuto.cli.fitting import add_fit, conclude, run_fit
 from jaxmuto.cli.terminal import say, show_table
 from jaxmuto.errors import InputError
 from jaxmuto.runs.settings import TagInputs
@@ -55,15 +56,14 @@ def apply(parser: Parser) -> Action:
 
     def action(arguments: Namespace) -> None:
         [(language, source)] = by_language(arguments.sources).items()
-        validated(arguments, ReadSettings)
+        reading = changes(arguments, ReadSettings)
         check_files(arguments, [source])
         from jaxmuto.tagging.estimator import Tagger
-        from jaxmuto.text.files import write_lines
+        from jaxmuto.text.files import write_text
 
         tagger = Tagger.load(arguments.run)
-        text = tagger.read(source, language, **given(arguments, ReadSettings))
-        tagged = tagger.to_conllu(text, language, arguments.confidence)
-        write_lines(arguments.out, [tagged.removesuffix("\n")])
+        text = tagger.read(source, language, **reading)
+        write_text(arguments.out, tagger.to_conllu(text, language, arguments.confidence))
 
     return action
 
@@ -76,13 +76,12 @@ def evaluate(parser: Parser) -> Action:
     parser.add_settings(ReadSettings)
 
     def action(arguments: Namespace) -> None:
-        sources = by_language(arguments.sources)
-        validated(arguments, ReadSettings)
+        sources, reading = by_language(arguments.sources), changes(arguments, ReadSettings)
         check_files(arguments, sources.values())
-        from jaxmuto.runs.fitter import accuracies
+        from jaxmuto.runs.records import accuracies
         from jaxmuto.tagging.estimator import Tagger
 
-        tagger, reading = Tagger.load(arguments.run), given(arguments, ReadSettings)
+        tagger = Tagger.load(arguments.run)
         scores = {
             label: tagger.score(tagger.read(source, label, **reading), label)
             for label, source in sources.items()

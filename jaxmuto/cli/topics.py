@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from argparse import Namespace
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +13,14 @@ from jaxmuto.cli.arguments import (
     Parser,
     UsageError,
     by_language,
-    given,
+    changes,
     labelled,
     path,
     positive,
     validated,
 )
-from jaxmuto.cli.common import add_fit, check_files, conclude, run_fit, show_figures
+from jaxmuto.cli.files import check_files, deliver, show_figures
+from jaxmuto.cli.fitting import add_fit, conclude, run_fit
 from jaxmuto.cli.terminal import say, show_table
 from jaxmuto.settings import SamplerSettings
 from jaxmuto.text.settings import ReadSettings
@@ -100,7 +101,7 @@ def search(parser: Parser) -> Action:
         index = model.index(sources[-1][1], sources[-1][0], **reading)
         hits = [model.search(own, label, index, top=top, **reading) for label, own in queries]
         rows = (row for own in hits for row in own.rows())
-        _deliver(arguments, ["query", "rank", "id", "score"], rows)
+        deliver(arguments, ["query", "rank", "id", "score"], rows)
 
     return action
 
@@ -163,7 +164,7 @@ def translate(parser: Parser) -> Action:
                 rows += [(word, into, rank, *own) for rank, own in enumerate(found, 1)]
                 if not found:
                     logger.warning("the model has no %s translation of %r", into, word)
-        _deliver(arguments, ["word", "language", "rank", "translation", "score"], rows)
+        deliver(arguments, ["word", "language", "rank", "translation", "score"], rows)
 
     return action
 
@@ -197,7 +198,7 @@ def _open(
     arguments: Namespace, sources: Collection[tuple[str, Any]], also: Iterable[Path] = ()
 ) -> tuple[MuTo, dict[str, Any]]:
     """The model and the reading flags, once the files and the languages have been checked."""
-    validated(arguments, ReadSettings)
+    reading = changes(arguments, ReadSettings)
     device = validated(arguments, SamplerSettings).device
     check_files(arguments, [*(own for _, own in sources if isinstance(own, Path)), *also])
     from jaxmuto.topics.estimator import MuTo
@@ -205,13 +206,4 @@ def _open(
     model = MuTo.load(arguments.run, device)
     for label, _ in sources:
         model.language(label)
-    return model, given(arguments, ReadSettings)
-
-
-def _deliver(arguments: Namespace, header: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    from jaxmuto.text.tables import write_table
-
-    if arguments.out:
-        write_table(arguments.out, header, rows)
-    else:
-        show_table(header, rows)
+    return model, reading

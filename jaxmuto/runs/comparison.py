@@ -7,14 +7,16 @@ import re
 import statistics
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.paths import typed_path
+from jaxmuto.report.wording import flatten
 from jaxmuto.runs.folder import CONFIG_FILE, METRICS_FILE, RECORD_FILE, UNFINISHED, read_json
 from jaxmuto.runs.jobs import SCORE, declarations
 from jaxmuto.runs.records import load
@@ -169,34 +171,40 @@ def _read(folder: Path, source: Path) -> Run:
         labels = {"experiment": record.get("experiment"), **record.get("labels", {})}
         labels.pop("seed", None)
         figures = _numbers({**metrics, "seconds": record.get("seconds")}) | scores
-        settings = dict(_flat(config)) | {"contents": record.get("contents")}
+        settings = dict(flatten(config)) | {"contents": record.get("contents")}
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} is damaged or not a run of jaxmuto's ({error})") from None
     return Run(folder, source, labels, settings, figures, list(scores))
 
 
 def _table(name: str, runs: list[Run], metrics: Sequence[str], agreement: bool) -> Table:
-    columns = _varying([run.labels for run in runs])
+    rows = _rows(runs)
+    columns = list(dict.fromkeys(key for row in rows for key in row[0][1]))
+    groups = []
+    for row in rows:
+        members = [run for run, _ in row]
+        settings = {key: row[0][1].get(key) for key in columns}
+        groups.append(Group(settings, members, _agreement(members) if agreement else {}))
+    return Table(name, columns, _figures(runs, metrics), groups)
+
+
+def _rows(runs: Sequence[Run]) -> list[list[tuple[Run, dict[str, Any]]]]:
+    """The runs that differ in their seed alone, each with what tells it from the other rows."""
+    labels = _varying([run.labels for run in runs])
     # Runs with the same labels, or with none, may still differ; a row never mixes those.
     alike = _grouped(runs, lambda run: run.labels)
     more = [key for own in alike for key in _varying([run.settings for run in own])]
     more = [key for key in dict.fromkeys(more) if key not in ("seed", "contents")]
-    described = [(run, _described(run, columns, more)) for run in runs]
-    for own in _grouped(described, lambda pair: pair[1]):
-        if _varying([{"contents": run.settings["contents"]} for run, _ in own]):
-            for run, settings in own:
+    described = [(run, _described(run, labels, more)) for run in runs]
+    for row in _grouped(described, itemgetter(1)):
+        if len({run.settings["contents"] for run, _ in row}) > 1:
+            for run, settings in row:
                 settings["contents"] = run.settings["contents"]
-    for own in _grouped(described, lambda pair: pair[1]):
-        if len({run.settings.get("seed") for run, _ in own}) < len(own):
-            for run, settings in own:
+    for row in _grouped(described, itemgetter(1)):
+        if len({run.settings.get("seed") for run, _ in row}) < len(row):
+            for run, settings in row:
                 settings["folder"] = str(run.source)
-    columns = list(dict.fromkeys(key for _, settings in described for key in settings))
-    groups = []
-    for own in _grouped(described, lambda pair: pair[1]):
-        members = [run for run, _ in own]
-        settings = {key: own[0][1].get(key) for key in columns}
-        groups.append(Group(settings, members, _agreement(members) if agreement else {}))
-    return Table(name, columns, _figures(runs, metrics), groups)
+    return _grouped(described, itemgetter(1))
 
 
 def _described(run: Run, labels: Sequence[str], settings: Sequence[str]) -> dict[str, Any]:
@@ -222,7 +230,8 @@ def _agreement(runs: Sequence[Run]) -> dict[str, Any]:
     return compare_runs([load(run.folder) for run in runs])
 
 
-def _grouped(items: Iterable[Any], key: Any) -> list[list[Any]]:
+def _grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> list[list[Any]]:
+    """The items with equal keys, which may be lists or tables."""
     groups = defaultdict(list)
     for item in items:
         groups[json.dumps(key(item), sort_keys=True, default=str)].append(item)
@@ -234,16 +243,8 @@ def _varying(tables: Sequence[Mapping[str, Any]]) -> list[str]:
     return [key for key in keys if any(table.get(key) != tables[0].get(key) for table in tables)]
 
 
-def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
-
-
 def _numbers(table: Mapping[str, Any]) -> dict[str, float]:
-    return {name: value for name, value in _flat(table) if type(value) in (int, float)}
+    return {name: value for name, value in flatten(table) if type(value) in (int, float)}
 
 
 def _natural(name: str) -> list[Any]:

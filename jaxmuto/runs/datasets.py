@@ -127,7 +127,7 @@ _MULTEXT = {
 
 def _parallel_conllu(folder: Path) -> None:
     """Write `parallel/LANG.conllu.gz`: the groups of aligned sentences that every language has."""
-    from jaxmuto.text.files import write_lines
+    from jaxmuto.text.files import write_text
     from jaxmuto.text.parallel import read_parallel, read_parallel_tags
     from jaxmuto.text.settings import ReadSettings
     from jaxmuto.text.treebank import Treebank
@@ -145,7 +145,7 @@ def _parallel_conllu(folder: Path) -> None:
         if not target.exists():
             forms = [["_".join(word.split()) for word in words[language][row]] for row in kept]
             conllu = Treebank(ids, forms).to_conllu([tags[language][row] for row in kept])
-            write_lines(target, [conllu.removesuffix("\n")])
+            write_text(target, conllu)
 
 
 DATASETS = {

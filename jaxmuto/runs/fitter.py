@@ -6,11 +6,13 @@ from typing import Any
 
 from jaxmuto.errors import InputError
 from jaxmuto.runs.jobs import Job
-from jaxmuto.runs.records import Result
+from jaxmuto.runs.records import Result, accuracies
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.text.languages import find_language
+from jaxmuto.text.parallel import read_parallel
 from jaxmuto.text.settings import ReadSettings, TextSettings
+from jaxmuto.text.treebank import Treebank, read_sentences
 
 
 def text_key(job: Job) -> str:
@@ -35,7 +37,7 @@ class Fitter:
             self._text, self._shared = text_key(job), {}
         return (self._topics if job.model == "topics" else self._tags)(job, monitor)
 
-    def synthetic(self, job: Job) -> Any:
+    def _synthetic(self, job: Job) -> Any:
         """The job's synthetic corpus. It is the same for every seed, as a real one would be."""
         if job.model == "topics":
             from jaxmuto.topics.synthetic import draw_corpus as draw_documents
@@ -54,7 +56,7 @@ class Fitter:
         from jaxmuto.topics.estimator import MuTo
         from jaxmuto.topics.protocol import TopicCorpus
 
-        texts = self.synthetic(job).texts if job.inputs.synthetic else job.inputs.texts
+        texts = self._synthetic(job).texts if job.inputs.synthetic else job.inputs.texts
         corpus = self._once("corpus", lambda: TopicCorpus(texts))
         if job.score is None:
             model, score = MuTo(**dict(job.settings)), {}
@@ -63,7 +65,7 @@ class Fitter:
             evaluation = corpus.evaluate(job.settings, job.score, monitor)
             model, score = evaluation.model, evaluation.metrics
         if job.inputs.synthetic:
-            planted = set(self.synthetic(job).matching)
+            planted = set(self._synthetic(job).matching)
             found = planted.intersection(model.pairs)
             score = {"planted_pairs_found": 100 * len(found) / len(planted), **score}
         return Result(model, score or None, score)
@@ -71,12 +73,11 @@ class Fitter:
     def _tags(self, job: Job, monitor: Monitor) -> Result:
         from jaxmuto.tagging.estimator import Tagger
         from jaxmuto.tagging.protocol import GoldCorpus
-        from jaxmuto.text.parallel import read_parallel
 
         inputs, settings = job.inputs, job.settings
         texts, lexicons = inputs.texts, inputs.lexicon
         if inputs.synthetic:
-            texts, lexicons = self.synthetic(job).treebanks, self.synthetic(job).lexicons
+            texts, lexicons = self._synthetic(job).treebanks, self._synthetic(job).lexicons
         reading = texts, settings, inputs.sentence_links
         if job.score is not None:
             corpus = self._once("gold", lambda: GoldCorpus(*reading))
@@ -84,7 +85,7 @@ class Fitter:
             return Result(evaluation.tagger, evaluation.metrics, evaluation)
 
         gold = {
-            find_language(label, texts): read_gold(path, label, settings.encoding)
+            find_language(label, texts): _read_gold(path, label, settings.encoding)
             for label, path in inputs.gold.items()
         }
         text = self._once("text", lambda: read_parallel(*reading))
@@ -99,17 +100,9 @@ class Fitter:
         return Result(tagger, accuracies(scores) if scores else None, scores)
 
 
-def read_gold(path: Path, language: str, encoding: str) -> Any:
+def _read_gold(path: Path, language: str, encoding: str) -> Treebank:
     """Tagged text to score against. One with no tags is refused here, before the fit."""
-    from jaxmuto.text.treebank import read_sentences
-
     treebank = read_sentences(path, language, ReadSettings(encoding=encoding))
     if treebank.tags is None:
         raise InputError(f"{path} carries no tags to score against")
     return treebank
-
-
-def accuracies(scores: dict[str, Any]) -> dict[str, Any]:
-    """Each language's `TagScore` as the figures that the protocol gives."""
-    each = {language: score.accuracy for language, score in scores.items()}
-    return {"accuracy": sum(each.values()) / len(each), "accuracy_by_language": each}

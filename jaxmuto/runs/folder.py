@@ -28,15 +28,17 @@ METRICS_FILE = "metrics.json"
 RECORD_FILE = "run.json"
 """Comes last, so a folder that has it is finished."""
 REPORT_FILE = "report.html"
+VERSIONS_FILE = "versions.json"
+MATCHING_FILE, DOCUMENTS_FILE, TOPICS_FILE = "matching.tsv", "documents.tsv", "topics.tsv"
 FILES = (
     MODEL_FILE,
     CONFIG_FILE,
     METRICS_FILE,
     REPORT_FILE,
-    "versions.json",
-    "matching.tsv",
-    "documents.tsv",
-    "topics.tsv",
+    VERSIONS_FILE,
+    MATCHING_FILE,
+    DOCUMENTS_FILE,
+    TOPICS_FILE,
     RECORD_FILE,
 )
 UNFINISHED = ".unfinished"

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 from jaxmuto.errors import InputError, describe
 from jaxmuto.paths import typed_path
-from jaxmuto.runs.config import Cell, Config, read_config
+from jaxmuto.runs.config import Config, read_config
+from jaxmuto.runs.experiment import Cell
 from jaxmuto.runs.guards import check_inputs
 from jaxmuto.runs.settings import RunOptions
 
@@ -73,6 +74,7 @@ def run_cells(cells: Sequence[Cell], out: Path, options: RunOptions) -> list[Out
     if len(left) < len(cells):
         logger.info("%d of %d runs are finished, and are skipped", sum(finished), len(cells))
 
+    # Cells with the same text become neighbours, so that it is read once.
     texts: dict[str, int] = {}
     left.sort(key=lambda cell: texts.setdefault(text_key(cell.job), len(texts)))
     outcomes = {cell.folder: Outcome(out / cell.folder, "skipped") for cell in cells}

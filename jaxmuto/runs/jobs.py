@@ -65,7 +65,8 @@ class Job:
         score = values.pop(SCORE, None)
         if not isinstance(score, Mapping | None):
             raise InputError(f"{SCORE} must be a table of the scoring protocol's settings")
-        for name in sorted(values.keys() - declared.names()):
+        if unknown := values.keys() - declared.names():
+            name = min(unknown)
             if name in declared.score.model_fields:
                 raise InputError(f"{name!r} belongs in the [{SCORE}] table")
             valid = [*declared.names(), SCORE, "grid", "experiments", "model", "name"]

@@ -14,14 +14,22 @@ import tomli_w
 
 from jaxmuto import __version__
 from jaxmuto.paths import typed_path
-from jaxmuto.runs import tables
-from jaxmuto.runs.folder import CONFIG_FILE, METRICS_FILE, RECORD_FILE, REPORT_FILE, RunFolder
+from jaxmuto.runs.folder import (
+    CONFIG_FILE,
+    METRICS_FILE,
+    RECORD_FILE,
+    REPORT_FILE,
+    VERSIONS_FILE,
+    RunFolder,
+)
 from jaxmuto.runs.jobs import MODELS, Job, map_paths
+from jaxmuto.runs.tables import write_tables
 from jaxmuto.storage import MODEL_FILE, bundle_kind
-from jaxmuto.text.files import write_lines
+from jaxmuto.text.files import write_lines, write_text
 
 if TYPE_CHECKING:
     from jaxmuto.tagging.estimator import Tagger
+    from jaxmuto.tagging.scores import TagScore
     from jaxmuto.topics.estimator import MuTo
 
 _PACKAGES = ("jax", "jaxlib", "numpyro", "numpy", "scipy", "icu4py", "simplemma", "stopwordsiso")
@@ -36,6 +44,12 @@ class Result(NamedTuple):
     """The scores, for `metrics.json`."""
     evaluation: Any = None
     """The scores, for the report."""
+
+
+def accuracies(scores: Mapping[str, TagScore]) -> dict[str, Any]:
+    """Each language's `TagScore` as the figures that the protocol gives."""
+    each = {language: score.accuracy for language, score in scores.items()}
+    return {"accuracy": sum(each.values()) / len(each), "accuracy_by_language": each}
 
 
 def load(folder: str | Path) -> MuTo | Tagger:
@@ -70,9 +84,7 @@ def write_run(folder: Path, job: Job, result: Result, record: Mapping[str, Any])
         model.save(folder)
         metrics = dict(model.metrics)
         if job.model == "topics":
-            tables.write_matching(folder / "matching.tsv", model)
-            tables.write_documents(folder / "documents.tsv", model.documents)
-            tables.write_topics(folder / "topics.tsv", model)
+            write_tables(folder, model)
         metrics["chains"] = compare_chains(model)
     write_report(model, folder / REPORT_FILE, result.evaluation, metrics.get("chains"))
     if result.score is not None:
@@ -80,9 +92,9 @@ def write_run(folder: Path, job: Job, result: Result, record: Mapping[str, Any])
     write_json(folder / METRICS_FILE, metrics)
     # A config's paths may hold variables, so a `$` of the name itself is doubled.
     config = map_paths(job.config(), lambda path: str(path.absolute()).replace("$", "$$"))
-    write_lines(folder / CONFIG_FILE, [tomli_w.dumps(config).rstrip("\n")])
+    write_text(folder / CONFIG_FILE, tomli_w.dumps(config))
     versions = {"jaxmuto": __version__, "python": platform.python_version()}
-    write_json(folder / "versions.json", versions | {name: version(name) for name in _PACKAGES})
+    write_json(folder / VERSIONS_FILE, versions | {name: version(name) for name in _PACKAGES})
     write_json(folder / RECORD_FILE, record)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from jaxmuto.runs.fitter import Fitter
 from jaxmuto.runs.folder import RunFolder
-from jaxmuto.runs.guards import check_inputs
 from jaxmuto.runs.jobs import Fingerprints, Job
 from jaxmuto.runs.records import Result, load, write_run
 from jaxmuto.runs.settings import RunOptions
@@ -35,7 +34,6 @@ class Runner:
             folder.check(job.paths(), self.options.overwrite)
             return False
 
-        check_inputs(job.paths())
         if on_first_host(only_the_move_was_left):
             return load(out) if out.exists() else None
         return self.run(job, folder).model

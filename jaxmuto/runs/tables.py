@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Float
 from pydantic_core import to_json
 
+from jaxmuto.runs.folder import DOCUMENTS_FILE, MATCHING_FILE, TOPICS_FILE
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.tables import table_line, write_table
 
@@ -24,10 +25,17 @@ _DIGITS = 7
 _BLOCK_CELLS = 1 << 16
 
 
-def write_matching(path: Path, model: MuTo) -> None:
-    """Each language's word and the score, the most confident pair first."""
-    rows = ((*words, f"{score:.{_DIGITS}g}") for *words, score in model.matching)
-    write_table(path, [*model.languages, "score"], rows)
+def write_tables(folder: Path, model: MuTo) -> None:
+    """A run's tables: the matching, each topic's likeliest pairs, and the documents' shares."""
+    matching = ((*words, f"{score:.{_DIGITS}g}") for *words, score in model.matching)
+    write_table(folder / MATCHING_FILE, [*model.languages, "score"], matching)
+    pairs = (
+        (topic, rank, *words, f"{probability:.{_DIGITS}g}")
+        for topic in range(len(model.topics))
+        for rank, (words, probability) in enumerate(model.top_pairs(topic, _TOP_PAIRS), 1)
+    )
+    write_table(folder / TOPICS_FILE, ["topic", "rank", *model.languages, "probability"], pairs)
+    write_documents(folder / DOCUMENTS_FILE, model.documents)
 
 
 def write_documents(path: Path, documents: Mapping[str, DocumentTopics]) -> None:
@@ -50,13 +58,3 @@ def _share_cells(shares: Float[np.ndarray, "documents topics"]) -> Iterator[str]
         scales = 10 ** (_DIGITS - 1 - np.floor(np.log10(block, where=block > 0, out=0 * block)))
         nested = to_json((np.rint(block * scales) / scales).tolist()).decode()
         yield from nested[2:-2].replace(",", "\t").split("]\t[")
-
-
-def write_topics(path: Path, model: MuTo) -> None:
-    """Each topic's likeliest pairs, with their probabilities."""
-    rows = (
-        (topic, rank, *words, f"{probability:.{_DIGITS}g}")
-        for topic in range(len(model.topics))
-        for rank, (words, probability) in enumerate(model.top_pairs(topic, _TOP_PAIRS), 1)
-    )
-    write_table(path, ["topic", "rank", *model.languages, "probability"], rows)

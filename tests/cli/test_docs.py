@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from jaxmuto.cli.common import job_of
+from jaxmuto.cli.fitting import job_of
 from jaxmuto.cli.main import COMMANDS, parse
 from jaxmuto.cli.reference import reference
 from jaxmuto.errors import InputError

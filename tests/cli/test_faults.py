@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jaxmuto.cli.common import job_of
+from jaxmuto.cli.fitting import job_of
 from jaxmuto.cli.main import COMMANDS, parse
 
 FIT = "topics fit en=en.jsonl de=de.jsonl"

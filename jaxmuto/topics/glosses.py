@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
 
 from anyascii import anyascii
 
@@ -16,12 +15,12 @@ _MOST_TRANSLATIONS = 12
 _OWN_SPELLING = 0.5
 """The weight of a term as a translation of itself, which is right for most names."""
 _SHORTEST_COMPOUND, _SHORTEST_PART, _LONGEST_JOINT = 8, 4, 2
-_PREFIXES = (4, 6)
+_PREFIXES = (4, 6, None)
+_NO_SOUND = re.compile("[^a-z0-9]")
 # Letters that languages and transliterations swap for one sound, and doubled letters.
 _SOUNDS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
-        "[^a-z0-9]": "",
         "ph": "f",
         "ts?ch": "ch",
         "sc?h": "s",
@@ -31,23 +30,20 @@ _SOUNDS = [
         "w": "v",
         "[ao]e": "e",
         "ou": "u",
-        r"([a-z])\1+": r"\1",
+        r"([a-z])(?=\1)": "",
     }.items()
 ]
 
 
-@lru_cache(2**18)
-def _sound(term: str) -> str:
-    sound = anyascii(term).lower()
-    for pattern, replacement in _SOUNDS:
-        sound = pattern.sub(replacement, sound)
-    return sound or term
-
-
-def spellings(term: str) -> Weights:
+def spellings(terms: Sequence[str]) -> Iterator[Weights]:
     """Keys that `Tchaikovsky` shares with `Чайковский`, or `photograph` with `Fotografie`."""
-    sound = _sound(term) + "$"
-    return dict.fromkeys([*(sound[:length] for length in _PREFIXES), sound], 1.0)
+    plain = (term if term.isascii() else anyascii(term) for term in terms)
+    sounds = " ".join([_NO_SOUND.sub("", term.lower()) for term in plain])
+    for pattern, replacement in _SOUNDS:
+        sounds = pattern.sub(replacement, sounds)
+    for term, sound in zip(terms, sounds.split(" "), strict=False):
+        whole = f"{sound or term}$"
+        yield {whole[:length]: 1.0 for length in _PREFIXES}
 
 
 class Glossary:
@@ -61,31 +57,36 @@ class Glossary:
         self._known = self._steps[0] if steps else fitted.languages[source].vocabulary.index
         self._rank = fitted.languages[target].vocabulary.index
 
-    def parts(self, term: str) -> Weights:
-        """The term and, if it is an unknown compound, the known words that end and begin it."""
-        if len(term) >= _SHORTEST_COMPOUND and term not in self._known:
+    def parts(self, terms: Sequence[str]) -> Iterator[Weights]:
+        """Each term and, if it is an unknown compound, the known words that end and begin it."""
+        return map(self._parts, terms)
+
+    def _parts(self, term: str) -> Weights:
+        known = self._known
+        if len(term) >= _SHORTEST_COMPOUND and term not in known:
             for cut in range(_SHORTEST_PART - 1, len(term) - _SHORTEST_PART + 1):
-                if term[cut:] in self._known:
+                if term[cut:] in known:
                     ends = range(cut, max(cut - _LONGEST_JOINT, _SHORTEST_PART - 1) - 1, -1)
-                    start = [term[:end] for end in ends if term[:end] in self._known][:1]
+                    start = [term[:end] for end in ends if term[:end] in known][:1]
                     if start or len(term) - cut > _SHORTEST_PART:
                         return dict.fromkeys([term, term[cut:], *start], 1.0)
         return {term: 1.0}
 
-    def translations(self, term: str) -> Weights:
-        """The heaviest translations of the term's parts; among equals, the commonest."""
-        weights = self.parts(term)
-        for table in self._steps:
-            onward: Weights = defaultdict(float)
-            for word, weight in weights.items():
-                for other, share in table.get(word, {}).items():
-                    onward[other] += weight * share
-            weights = onward
-        if len(weights) > _MOST_TRANSLATIONS:
-            rank, last = self._rank, len(self._rank)
-            ranked = sorted(weights, key=lambda w: (-weights[w], rank.get(w, last), w))
-            weights = {word: weights[word] for word in ranked[:_MOST_TRANSLATIONS]}
-        return {term: _OWN_SPELLING} | weights
+    def translations(self, terms: Sequence[str]) -> Iterator[Weights]:
+        """The heaviest translations of each term's parts; among equals, the commonest."""
+        rank, last = self._rank, len(self._rank)
+        for term in terms:
+            weights = self._parts(term)
+            for table in self._steps:
+                onward: Weights = {}
+                for word in filter(table.__contains__, weights):
+                    for other, share in table[word].items():
+                        onward[other] = onward.get(other, 0) + weights[word] * share
+                weights = onward
+            if len(weights) > _MOST_TRANSLATIONS:
+                ranked = sorted((-weight, rank.get(w, last), w) for w, weight in weights.items())
+                weights = {word: -weight for weight, _, word in ranked[:_MOST_TRANSLATIONS]}
+            yield {term: _OWN_SPELLING} | weights
 
 
 def _table(fitted: Fitted, label: str, back: bool) -> Mapping[str, Weights]:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from jaxmuto.errors import InputError
 
-_BLOCK_CELLS = 2**22
+_BLOCK_QUERIES, _BLOCK_OTHERS = 256, 2048
 _ROUNDING = 1e-12
 """Equal rows can give products that differ in the last place, and must still tie."""
 
@@ -73,12 +73,14 @@ def document_matching(
 
 def _rivals(queries: np.ndarray, others: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """For each query, how many other documents are at least as near as its target."""
-    step, found = max(1, _BLOCK_CELLS // len(others)), []
-    for start in range(0, len(queries), step):
-        affinity = queries[start : start + step] @ others.T
-        own = np.take_along_axis(affinity, targets[start : start + step, None], axis=1)
-        found.append((affinity >= own - _ROUNDING).sum(axis=1) - 1)
-    return np.concatenate(found)
+    least = np.einsum("qk,qk->q", queries, others[targets]) - _ROUNDING
+    found = np.full(len(queries), -1)
+    for start in range(0, len(queries), _BLOCK_QUERIES):
+        rows = slice(start, start + _BLOCK_QUERIES)
+        for first in range(0, len(others), _BLOCK_OTHERS):
+            nearer = others[first : first + _BLOCK_OTHERS] @ queries[rows].T >= least[rows]
+            found[rows] += nearer.sum(axis=0, dtype=np.int16)
+    return found
 
 
 def coherence(counts: sparse.csr_array, words: Int[np.ndarray, "topics top"]) -> Coherence:

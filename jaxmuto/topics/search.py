@@ -6,13 +6,16 @@ topic shares. Document frequencies come from the collection, so no query bears o
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
+from jaxmuto.sampling.devices import core_count
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics import ranking
 from jaxmuto.topics.fitted import Fitted
@@ -30,11 +33,12 @@ OPENING_BONUS, OPENING_TERMS = 2.0, 100
 QUERY_FEATURES = 256
 """A query keeps its heaviest features in each view. The rest are common, and costly to look up."""
 
-_BLOCK_CELLS, _BLOCK_QUERIES = 2**22, 512
+_BLOCK_CELLS, _BLOCK_QUERIES = 2**22, 256
 _SHARD_DOCUMENTS = 2048
 """The collection is indexed in shards, so that no step copies the whole of it."""
 
-Features = Callable[[str], Weights]
+Features = Callable[[Sequence[str]], Iterable[Weights]]
+"""From terms to each one's weighted features."""
 
 
 class Hits(NamedTuple):
@@ -59,26 +63,21 @@ class _View:
     """The collection as unit tf-idf vectors over one kind of feature."""
 
     def __init__(self, uses: sparse.csr_array, terms: Sequence[str], features: Features) -> None:
-        found = [features(term) for term in terms]
-        self.index = {key: i for i, key in enumerate(sorted({k for own in found for k in own}))}
-        table, starts = self.table(found), range(0, max(uses.shape[0], 1), _SHARD_DOCUMENTS)
+        names, weights, ends = _listed(features(terms))
+        self.index = {name: column for column, name in enumerate(sorted(set(names)))}
+        table = self.table(names, weights, ends)
+        starts = range(0, max(uses.shape[0], 1), _SHARD_DOCUMENTS)
         shards = [uses[start : start + _SHARD_DOCUMENTS] @ table for start in starts]
         holders = sum(np.bincount(x.indices, np.minimum(x.data, 1), table.shape[1]) for x in shards)
         self.idf = np.log((uses.shape[0] + 1) / (holders + 0.5)).astype(np.float32)
         self.postings = [self._unit(shards.pop(0)).T.tocsr() for _ in starts]
 
-    def table(self, found: Sequence[Weights]) -> sparse.csr_array:
-        """Terms x the features that the collection has."""
-        index = self.index
-        entries = [
-            (row, index[key], weight)
-            for row, own in enumerate(found)
-            for key, weight in own.items()
-            if key in index
-        ]
-        rows, columns, weights = np.array(entries).reshape(-1, 3).T
-        places = rows.astype(np.int32), columns.astype(np.int32)
-        return sparse.csr_array((weights.astype(np.float32), places), (len(found), len(index)))
+    def table(self, names: list[str], weights: list[float], ends: list[int]) -> sparse.csr_array:
+        """Terms x the features that the collection has, from the result of `_listed`."""
+        width = len(self.index)
+        columns = np.fromiter(map(self.index.get, names, repeat(width)), np.int32)
+        listed = np.array(weights, np.float32), columns, np.array(ends, np.int32)
+        return sparse.csr_array(listed, (len(ends) - 1, width + 1))[:, :width]
 
     def cosines(self, queries: sparse.csr_array) -> Float[np.ndarray, "queries documents"]:
         """Of each query, given as its features' uses, with each document."""
@@ -110,20 +109,24 @@ class SearchIndex:
     def rank(self, queries: Corpus, label: str, top: int) -> Hits:
         """The `top` documents of each query. Equal scores keep the collection's order."""
         views = [
-            (weight, view, view.table([features(term) for term in queries.vocabulary]))
+            (weight, view, view.table(*_listed(features(queries.vocabulary))))
             for weight, view, features in self._views_from(label)
         ]
         uses, topics = _uses(queries), self._topic_vectors(queries, label)
         shape = len(queries.ids), min(top, len(self.ids))
         hits = Hits(queries.ids, self.ids, np.zeros(shape, np.int32), np.zeros(shape, np.float32))
         step = min(max(_BLOCK_CELLS // max(len(self.ids), 1), 1), _BLOCK_QUERIES)
-        for start in range(0, len(queries.ids), step):
+
+        def rank_block(start: int) -> None:
             block = slice(start, start + step)
             scores = TOPIC_WEIGHT * topics[block] @ self._topics.T
             for weight, view, table in views:
                 scores += weight * view.cosines(uses[block] @ table)
             hits.documents[block] = ranking.top(scores, top)
             hits.scores[block] = np.take_along_axis(scores, hits.documents[block], axis=1)
+
+        with ThreadPoolExecutor(core_count()) as pool:  # SciPy's products release the GIL.
+            list(pool.map(rank_block, range(0, len(queries.ids), step)))
         if blank := int((~hits.scores.any(axis=1)).sum()):
             logger.warning(
                 "%d of %d queries hold no word that leads to the collection; their scores are 0",
@@ -150,6 +153,18 @@ class SearchIndex:
         roots -= roots.mean(axis=1, keepdims=True)
         lengths = np.linalg.norm(roots, axis=1, keepdims=True)
         return roots / np.where(lengths > 1e-5, lengths, np.inf)
+
+
+def _listed(features: Iterable[Weights]) -> tuple[list[str], list[float], list[int]]:
+    """All terms' features and weights in two lists, and the bounds of each term's."""
+    names: list[str] = []
+    weights: list[float] = []
+    ends = [0]
+    for own in features:
+        names += own
+        weights += own.values()
+        ends.append(len(names))
+    return names, weights, ends
 
 
 def _uses(corpus: Corpus) -> sparse.csr_array:

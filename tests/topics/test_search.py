@@ -40,7 +40,8 @@ def test_dictionary_words_outside_the_vocabulary_and_their_compounds_count():
     ],
 )
 def test_spellings_of_one_name_agree(first, second):
-    assert spellings(first) == spellings(second)
+    one, other, unrelated = spellings([first, second, "ab cd"])
+    assert one == other and unrelated.keys() == {"abkd", "abkd$"}
 
 
 def test_symbols_that_differ_in_a_digit_stay_apart():

@@ -14,6 +14,7 @@ from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Source, read_documents
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics import evaluation, fitting, lookup, ranking
 from jaxmuto.topics.em import EStepFunction
@@ -22,7 +23,7 @@ from jaxmuto.topics.held_out import HeldOut, complete_documents
 from jaxmuto.topics.inference import ShareInference
 from jaxmuto.topics.knowledge import Knowledge
 from jaxmuto.topics.priors import PriorFunction
-from jaxmuto.topics.problem import Side, find_label
+from jaxmuto.topics.problem import Side
 from jaxmuto.topics.search import Hits, SearchIndex
 from jaxmuto.topics.settings import TopicSettings
 from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
@@ -189,11 +190,7 @@ class MuTo:
 
     def language(self, label: str) -> Language:
         """One language of the model, by its label or by any code that means the same."""
-        if (own := find_label(label, self.languages)) is None:
-            raise InputError(
-                f"the model has no language {label!r}, only {', '.join(self.languages)}"
-            )
-        return self.fitted.languages[own]
+        return self.fitted.languages[find_language(label, self.languages)]
 
     @property
     def topics(self) -> Float[np.ndarray, "topics pairs"]:

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.dictionary import orient
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.mcca import MCCAPrior
@@ -23,7 +24,7 @@ from jaxmuto.topics.priors import (
     ProductPrior,
     dictionary_prior,
 )
-from jaxmuto.topics.problem import LanguagePair, Side, find_label
+from jaxmuto.topics.problem import LanguagePair, Side
 from jaxmuto.topics.settings import TopicSettings
 from jaxmuto.topics.word_lists import (
     PairSource,
@@ -174,11 +175,8 @@ def _oriented(first: Side, second: Side, name: str, pairs: list[WordPair]) -> li
 
 def _parallel_files(parallel: dict[str, Path], sides: Sequence[Side]) -> dict[str, Path]:
     """The files of aligned sentences, under the corpora's own labels."""
-    labels, files = [side.language for side in sides], {}
-    for given, path in parallel.items():
-        if (label := find_label(given, labels)) is None:
-            raise InputError(f"parallel names {given!r}, which is not one of {', '.join(labels)}")
-        files[label] = path
+    labels = [side.language for side in sides]
+    files = {find_language(given, labels): path for given, path in parallel.items()}
     if files and (labels[0] not in files or len(files) < 2):
         raise InputError(f"parallel needs a file for {labels[0]} and one for another language")
     return files

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 from scipy import sparse
-from scipy.special import xlogy
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.documents import Documents
@@ -82,7 +81,11 @@ def _log_likelihood_ratio(
     """Of the observed two-by-two table against independence, in nats."""
     cells = both, left - both, right - both, total - left - right + both
     margins = left, total - left, right, total - right
-    return xlogy(total, total) + xlogy(cells, cells).sum(0) - xlogy(margins, margins).sum(0)
+    return _n_log_n(total) + sum(map(_n_log_n, cells)) - sum(map(_n_log_n, margins))
+
+
+def _n_log_n(counts: np.ndarray | int) -> np.ndarray:
+    return counts * np.log(np.maximum(counts, 1))
 
 
 def _odds(edges: Edges, strength: Float[np.ndarray, " edges"]) -> Float[np.ndarray, " edges"]:

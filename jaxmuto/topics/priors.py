@@ -3,12 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 from anyascii import anyascii
-from jax.nn import relu
-from jaxtyping import Array, Float
+from jaxtyping import Float
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 from scipy import sparse
@@ -22,6 +19,7 @@ PriorFunction = Callable[[list[str], list[str]], Any]
 """A user's prior: the log weight of each pair of the given words, minus infinity to forbid one."""
 
 _ALIKE = 0.65
+_CACHED_ROWS = 32
 
 
 class Prior(Protocol):
@@ -32,19 +30,6 @@ class Prior(Protocol):
 
     def evidence(self, rows: slice, columns: slice) -> Block:
         """For the profile M-step: log odds against an unrelated pair, which gets about 0."""
-
-
-@jax.jit
-def _spelling_odds(
-    edits: Float[Array, "rows columns"],
-    jaro: Float[Array, "rows columns"],
-    first_lengths: Float[Array, " rows"],
-    second_lengths: Float[Array, " columns"],
-) -> Float[Array, "rows columns"]:
-    """Log odds from two similarities between 0 and 1. Short words look alike by chance."""
-    odds = 5 * relu(edits - 0.2) + 7 * relu(edits - _ALIKE) + 15 * relu(jaro - _ALIKE)
-    shorter = jnp.minimum(first_lengths[:, None], second_lengths)
-    return odds * jnp.sqrt(jnp.minimum(shorter, 9) / 7)
 
 
 class EditPrior:
@@ -66,11 +51,24 @@ class EditPrior:
     def evidence(self, rows: slice, columns: slice) -> Block:
         edits = self._compare(Levenshtein.normalized_similarity, rows, columns)
         jaro = self._compare(JaroWinkler.similarity, rows, columns, score_cutoff=_ALIKE)
+        # Short words look alike by chance.
         first, second = (
-            np.array([len(word) for word in words], np.float32)
+            np.sqrt(np.minimum([len(word) for word in words], 9) / 7, dtype=np.float32)
             for words in (self.first[rows], self.second[columns])
         )
-        return np.asarray(_spelling_odds(edits, jaro, first, second))
+        odds = np.empty_like(edits)
+        for start in range(0, len(odds), _CACHED_ROWS):
+            part = slice(start, start + _CACHED_ROWS)
+            odds[part] = np.minimum(first[part, None], second) * (
+                5 * _above(edits[part], 0.2)
+                + 7 * _above(edits[part], _ALIKE)
+                + 15 * _above(jaro[part], _ALIKE)
+            )
+        return odds
+
+
+def _above(similarity: Block, level: float) -> Block:
+    return (similarity - level).clip(0, 1)
 
 
 class ListedPrior:

@@ -1,13 +1,11 @@
 """What a fit works on: each language's corpus, and what is known of each matching."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
-from jaxmuto.text.languages import language_code
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.topics.matching import Edges
 from jaxmuto.topics.priors import ProductPrior
@@ -67,9 +65,3 @@ class LanguagePair:
     def names(self) -> str:
         """Both languages, for messages."""
         return f"{self.first.language} and {self.second.language}"
-
-
-def find_label(given: str, labels: Collection[str]) -> str | None:
-    """`given` itself, or else the one label that names the same language."""
-    alike = [label for label in labels if language_code(label) == language_code(given)]
-    return given if given in labels else alike[0] if len(alike) == 1 else None

@@ -8,7 +8,7 @@ from jaxmuto.sampling.monitor import Arrays
 from jaxmuto.topics.em import MATCHED_SHARE, REMEDY, Outcome, StochasticEM
 from jaxmuto.topics.matching import Edges, assign_sparse, merge
 from jaxmuto.topics.problem import LanguagePair
-from jaxmuto.topics.profile_step import ANCHORS, ProfileStep, Topics
+from jaxmuto.topics.profile_step import ProfileStep, Topics, device_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -71,9 +71,8 @@ def _m_step(
 
 
 def _check_memory(em: StochasticEM) -> None:
-    """One language's views and both languages' topic profiles are held at once, on one device."""
-    word_bytes = 2 * sum(ANCHORS) + 8 * em.settings.chains * em.settings.topics
-    needed = word_bytes * max(len(side.words) for side in em.sides)
+    words = max(len(side.words) for side in em.sides)
+    needed = device_bytes(words, len(em.pairs), em.settings.chains * em.settings.topics)
     sharing = len(em.mesh.local_devices) if platform(em.mesh) == "cpu" else 1
     check_memory(em.mesh, needed / sharing, "vocabulary, topics or chains")
 

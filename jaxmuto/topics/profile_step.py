@@ -34,10 +34,10 @@ ANCHORS = (1024, 2048)
 """The most anchors in the near and in the wide context."""
 SEED_EVIDENCE = 7.5
 
-Topics = Sequence[Float[np.ndarray, "words size"] | None]
+Topics = Sequence[Float[np.ndarray, "size words"] | None]
 """Each language's topic profiles, or None before there are any."""
-Columns = list[Float[Array, "size tile"]]
-"""Views with a column for each word. A CPU multiplies half precision fast in this layout alone."""
+Rows = list[Float[Array, "tile size"]]
+"""Views with a row for each word. A CPU is slow at bfloat16 products that have to transpose."""
 
 
 def _cosines(rows: Float[Array, "first size"], columns: Float[Array, "size second"]) -> Array:
@@ -45,12 +45,12 @@ def _cosines(rows: Float[Array, "first size"], columns: Float[Array, "size secon
 
 
 @jax.jit
-def _as_columns(views: Views) -> Columns:
+def _as_rows(views: Views) -> Rows:
     return [view.T for view in views]
 
 
 @jax.jit
-def _spreads(first: Views, second: Columns) -> Float[Array, " views"]:
+def _spreads(first: Rows, second: Views) -> Float[Array, " views"]:
     """The standard deviation of each view's cosine between unrelated words."""
     spreads = []
     for a, b in zip(first, second, strict=True):
@@ -62,8 +62,8 @@ def _spreads(first: Views, second: Columns) -> Float[Array, " views"]:
 
 @jax.jit
 def _score_tile(
-    first: Views,
-    second: Columns,
+    first: Rows,
+    second: Views,
     spreads: Float[Array, " views"],
     habits: tuple[Float[Array, "tile 2"], Float[Array, "tile 2"]],
     forms: tuple[Int[Array, "tile 2"], Int[Array, "tile 2"]],
@@ -78,6 +78,13 @@ def _score_tile(
     for kind, weight in enumerate(HABIT_WEIGHTS):
         scores -= weight * jnp.abs(habits[0][:, kind, None] - habits[1][:, kind])
     return scores
+
+
+def device_bytes(words: int, language_pairs: int, topic_size: int) -> int:
+    """What the M-step holds on one device: every pair's core tables, and one pair's views."""
+    core = min(words, CORE_TILES * tile_size(words))
+    evidence, contexts = 4 * core**2, 8 * core * (core + ANCHORS[-1])
+    return language_pairs * (evidence + contexts) + words * (2 * sum(ANCHORS) + 8 * topic_size)
 
 
 class ProfileStep:
@@ -137,7 +144,7 @@ class ProfileStep:
         affinity = profiles.affinity(first.forms[matching.first], second.forms[matching.second])
         affinity *= any(isinstance(prior, EditPrior) for prior in self.pair.prior.priors)
 
-        def score(r: int, views: Views) -> Iterator[Float[Array, "tile tile"]]:
+        def score(r: int, views: Rows) -> Iterator[Float[Array, "tile tile"]]:
             for c, other in enumerate(columns):
                 i, j = first.tiles[r], second.tiles[c]
                 habits = first.habits[i], second.habits[j]
@@ -149,7 +156,7 @@ class ProfileStep:
         edges = gather_candidates(score(*row) for row in enumerate(chain([commonest], rows)))
         return self._as_probabilities(edges.apart_from(self.pair.pinned))
 
-    def _views(self, matching: Edges, topics: Topics) -> tuple[Iterator[Views], Iterator[Columns]]:
+    def _views(self, matching: Edges, topics: Topics) -> tuple[Iterator[Rows], Iterator[Views]]:
         """Each language's tiles. The anchors are the core's pairs, then rare words spelt alike."""
         first, second = self.first, self.second
         core = matching.select((matching.first < first.core) & (matching.second < second.core))
@@ -157,8 +164,8 @@ class ProfileStep:
         anchors = core.extend(rare).select(slice(self.widths[-1]))
         anchors = anchors._replace(score=self._uses(anchors)).best()
         return (
-            first.views(anchors.first, self.widths, topics[0]),
-            map(_as_columns, second.views(anchors.second, self.widths, topics[1])),
+            map(_as_rows, first.views(anchors.first, self.widths, topics[0])),
+            second.views(anchors.second, self.widths, topics[1]),
         )
 
     def _uses(self, edges: Edges) -> Int[np.ndarray, " edges"]:

@@ -6,7 +6,7 @@ Each view of a word is a unit vector, so that a dot product compares words acros
   pair of words that is taken to be a translation;
 - its *topic profile*: the topics of the documents that it occurs in.
 
-Views are kept in bfloat16, whose rounding is far below the noise in a cosine.
+A word's vector is a column, in bfloat16, whose rounding is far below the noise in a cosine.
 """
 
 from collections import Counter
@@ -61,43 +61,47 @@ def split_compounds(corpus: Corpus, words: Sequence[str]) -> Corpus:
 class Baseline(NamedTuple):
     """What the contexts of the commonest words have in common."""
 
-    anchor_shares: Float[Array, " anchors"]
-    centre: Float[Array, " anchors"]
+    anchor_shares: Float[Array, "anchors 1"]
+    centre: Float[Array, "anchors 1"]
 
 
-def _unit(vectors: Float[Array, "words size"]) -> Float[Array, "words size"]:
-    return vectors * jax.lax.rsqrt((vectors**2).sum(axis=1, keepdims=True) + 1e-20)
+def _unit(vectors: Float[Array, "size words"]) -> Float[Array, "size words"]:
+    return vectors * jax.lax.rsqrt((vectors**2).sum(axis=0) + 1e-20)
 
 
 @jax.jit
 def context_view(
-    neighbours: Float[Array, "words columns"],
-    anchor_columns: Int[Array, " anchors"],
+    neighbours: Float[Array, "rows words"],
     anchor_rows: Int[Array, " anchors"],
+    anchor_words: Int[Array, " anchors"],
     baseline: Baseline | None,
-) -> tuple[Float[Array, "words anchors"], Baseline]:
+) -> tuple[Float[Array, "anchors words"], Baseline]:
     """Smoothed log ratios of observed to expected neighbours, centred and at unit length.
 
-    A word's own anchor is left out, so that a pair is no evidence for itself. An anchor of column
-    -1 is padding. Without a `baseline`, these words are the commonest and set it.
+    A word's own anchor is left out, so that a pair is no evidence for itself. An anchor of row -1
+    is padding. Without a `baseline`, these words are the commonest and set it.
     """
-    counts = jnp.where(anchor_columns >= 0, neighbours[:, anchor_columns], 0).astype(jnp.float32)
-    totals = counts.sum(axis=1, keepdims=True)
-    shares = baseline.anchor_shares if baseline else counts.sum(0) / jnp.maximum(totals.sum(), 1)
-    ratios = jnp.log((counts + _PSEUDO_COUNT) / (totals * shares + _PSEUDO_COUNT))
-    seen = totals > 0
-    vectors = _unit(jnp.where(seen & (jnp.arange(len(counts))[:, None] != anchor_rows), ratios, 0))
-    centre = baseline.centre if baseline else vectors.sum(axis=0) / jnp.maximum(seen.sum(), 1)
+    counts = jnp.where(anchor_rows[:, None] >= 0, neighbours[anchor_rows], 0).astype(jnp.float32)
+    totals = counts.sum(axis=0)
+    seen, own = totals > 0, anchor_words[:, None] == jnp.arange(len(totals))
+    shares = baseline.anchor_shares if baseline else _per(counts, totals.sum())
+    ratios = jnp.log((counts + _PSEUDO_COUNT) / (shares * totals + _PSEUDO_COUNT))
+    vectors = _unit(jnp.where(seen & ~own, ratios, 0))
+    centre = baseline.centre if baseline else _per(vectors, seen.sum())
     view = jnp.where(seen, _unit(vectors - centre), 0)
     return view.astype(jnp.bfloat16), Baseline(shares, centre)
 
 
+def _per(table: Float[Array, "anchors words"], count: Array) -> Float[Array, "anchors 1"]:
+    return table.sum(axis=1, keepdims=True) / jnp.maximum(count, 1)
+
+
 def topic_profiles(
     presence: sparse.csc_array, shares: Float[np.ndarray, "chains documents topics"]
-) -> Float[np.ndarray, "words chains*topics"]:
+) -> Float[np.ndarray, "chains*topics words"]:
     """Each word's sum of whitened root shares, over its row of words x documents `presence`.
 
-    The chains stand side by side, so a dot product of two profiles is the mean of the chains'
+    The chains are stacked, so a dot product of two profiles is the mean of the chains'
     cosines, whatever their labels.
     """
     profiles = []
@@ -108,8 +112,8 @@ def topic_profiles(
         scales = np.maximum(variances, 1e-4 * variances[-1] + 1e-12) ** -0.5
         profile = (presence @ roots) @ ((axes * scales) @ axes.T).astype(np.float32)
         length = np.linalg.norm(profile, axis=1, keepdims=True) * len(shares) ** 0.5
-        profiles.append((profile / (length + 1e-20)).astype(jnp.bfloat16))
-    return np.hstack(profiles)
+        profiles.append((profile / (length + 1e-20)).T.astype(jnp.bfloat16, order="C"))
+    return np.vstack(profiles)
 
 
 def habits(counts: sparse.csr_array) -> Float[np.ndarray, "words 2"]:

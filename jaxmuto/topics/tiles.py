@@ -14,7 +14,7 @@ from jaxmuto.topics.problem import Side
 TILE, CORE_TILES = 2560, 2
 """Until the last pass only the core is matched: the commonest words, those of the first tiles."""
 
-Views = list[Float[Array, "tile size"]]
+Views = list[Float[Array, "size tile"]]
 """The near context, the wide context and, once there are topics, the topic profile."""
 
 
@@ -36,9 +36,9 @@ def pad_tile(block: np.ndarray, shape: tuple[int, ...], fill: float = 0.0) -> np
 class TiledSide:
     """What is known of a language's words before any matching."""
 
-    def __init__(self, side: Side, rare_anchors: list[str], tile: int, columns: int) -> None:
-        """Anchors will be core words or `rare_anchors`, and `columns` has room for all of them."""
-        self.size, self.tile, self._columns = len(side.words), tile, columns
+    def __init__(self, side: Side, rare_anchors: list[str], tile: int, room: int) -> None:
+        """Anchors will be core words or `rare_anchors`, which number at most `room`."""
+        self.size, self.tile, self._room = len(side.words), tile, room
         self.tiles = [slice(start, start + tile) for start in range(0, self.size, tile)]
         self.core = min(self.size, CORE_TILES * tile)
         words = [*side.words, *(word for word in rare_anchors if word not in side.index)]
@@ -51,41 +51,38 @@ class TiledSide:
         self.forms = pad_tile(profiles.forms(side.words), (len(self.tiles) * tile, 2))
         self._anchor_words = np.union1d(np.arange(self.core), self.rare_anchors)
         self._neighbours = Neighbours(corpus, self._anchor_words, len(profiles.CONTEXTS[-1]))
-        self._core_contexts = [self._contexts(rows) for rows in self.tiles[:CORE_TILES]]
+        self._core_contexts = [self._contexts(words) for words in self.tiles[:CORE_TILES]]
 
-    def _contexts(self, rows: slice) -> list[Float[Array, "tile columns"]]:
-        """On the device, how often a tile's words stand near each word that may be an anchor."""
-        words = range(self.size)[rows]
+    def _contexts(self, tile: slice) -> list[Float[Array, "room tile"]]:
+        """On the device, how often each word that may be an anchor stands near a tile's words."""
+        words = range(self.size)[tile]
         own = np.flatnonzero(np.isin(self._anchor_words, words))
         tables = []
         for weights in profiles.CONTEXTS:
             counts = self._neighbours.count(words, weights)
             counts[self._anchor_words[own] - words.start, own] = 0
-            shape = self.tile, self._columns
-            tables.append(jax.device_put(pad_tile(counts.astype(jnp.bfloat16), shape)))
+            table = pad_tile(counts.astype(jnp.bfloat16), (self.tile, self._room))
+            tables.append(jax.device_put(table).T)
         return tables
 
     def views(
         self,
         anchors: Int[np.ndarray, " anchors"],
         widths: Sequence[int],
-        topics: Float[np.ndarray, "words size"] | None,
+        topics: Float[np.ndarray, "size words"] | None,
     ) -> Iterator[Views]:
         """One tile's views after another. Each context takes its width of the first `anchors`."""
-        columns = np.searchsorted(self._anchor_words, anchors)
-        chosen = [
-            pad_tile(np.array([anchors[:width], columns[:width]], np.int32), (2, width), -1)
-            for width in widths
-        ]
+        places = np.array([np.searchsorted(self._anchor_words, anchors), anchors], np.int32)
         baselines: list[profiles.Baseline | None] = [None] * len(widths)
-        for number, rows in enumerate(self.tiles):
-            contexts = self._core_contexts[number] if number < CORE_TILES else self._contexts(rows)
+        for number, tile in enumerate(self.tiles):
+            contexts = self._core_contexts[number] if number < CORE_TILES else self._contexts(tile)
             views = []
-            for kind, (counts, (words, columns)) in enumerate(zip(contexts, chosen, strict=True)):
+            for kind, (counts, width) in enumerate(zip(contexts, widths, strict=True)):
+                rows, words = pad_tile(places[:, :width], (2, width), -1)
                 view, baselines[kind] = profiles.context_view(
-                    counts, columns, words - rows.start, baselines[kind]
+                    counts, rows, words - tile.start, baselines[kind]
                 )
                 views.append(view)
             if topics is not None:
-                views.append(jax.device_put(pad_tile(topics[rows], (self.tile, topics.shape[1]))))
+                views.append(jax.device_put(pad_tile(topics[:, tile], (len(topics), self.tile))))
             yield views

@@ -95,7 +95,7 @@ def test_one_document_at_a_time_equals_the_batch_and_compiles_nothing(caplog):
     [
         (lambda model: model.top_words(5, "en"), "from 0 to 4"),
         (lambda model: model.top_pairs(-1), "from 0 to 4"),
-        (lambda model: model.top_documents(0, "es"), "only en, de, fr"),
+        (lambda model: model.top_documents(0, "es"), "not one of the languages"),
         (lambda model: model.translations("zzz", "en", "de"), "not in the model's en"),
         (lambda model: model.translations(ENGLISH[0], "en"), "say which"),
         (lambda model: model.translations(ENGLISH[0], "en", "EN"), "another language"),

@@ -42,7 +42,7 @@ def test_neighbours_are_counted_within_each_document(documents, reach, start):
 def test_every_tiles_contexts_are_the_documented_log_ratios():
     (side, _), anchors, tile = toy.sides(toy.texts(), vocabulary=60)[:2], np.arange(3, 30, 2), 16
     tiles = TiledSide(side, [], tile, 40).views(anchors, (8, 20), None)
-    found = np.vstack([np.float32(views[1]) for views in tiles])
+    found = np.vstack([np.float32(views[1]).T for views in tiles])
 
     corpus = side.corpus.restrict(side.words)
     counts = neighbours.Neighbours(corpus, anchors, 15).count(range(60), profiles.CONTEXTS[1])
@@ -62,6 +62,6 @@ def test_a_topic_profile_does_not_depend_on_the_chains_labels():
     presence = sparse.csc_array(random.poisson(0.5, (9, 40)).astype(np.float32))
     shares = random.dirichlet(np.ones(4), (2, 40)).astype(np.float32)
     relabelled = np.stack([shares[0], shares[1, :, ::-1]])
-    a, b = (np.float32(profiles.topic_profiles(presence, x)) for x in (shares, relabelled))
+    a, b = (np.float32(profiles.topic_profiles(presence, x)).T for x in (shares, relabelled))
     np.testing.assert_allclose(a @ a.T, b @ b.T, atol=0.01)
     np.testing.assert_allclose(np.diag(a @ a.T), 1, atol=0.01)

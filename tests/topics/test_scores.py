@@ -44,7 +44,7 @@ def test_documents_without_a_counterpart_only_distract():
 
 
 def test_document_matching_holds_no_square_array(monkeypatch):
-    monkeypatch.setattr(scores, "_BLOCK_CELLS", 2**16)
+    monkeypatch.setattr(scores, "_BLOCK_OTHERS", 300)
     shares = np.random.default_rng(0).dirichlet(np.ones(5), 3000)
     tracemalloc.start()
     found = scores.document_matching(shares, shares)

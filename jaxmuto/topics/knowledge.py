@@ -176,7 +176,10 @@ def _oriented(first: Side, second: Side, name: str, pairs: list[WordPair]) -> li
 def _parallel_files(parallel: dict[str, Path], sides: Sequence[Side]) -> dict[str, Path]:
     """The files of aligned sentences, under the corpora's own labels."""
     labels = [side.language for side in sides]
-    files = {find_language(given, labels): path for given, path in parallel.items()}
+    try:
+        files = {find_language(given, labels): path for given, path in parallel.items()}
+    except InputError as error:
+        raise InputError(f"parallel: {error}") from None
     if files and (labels[0] not in files or len(files) < 2):
         raise InputError(f"parallel needs a file for {labels[0]} and one for another language")
     return files

@@ -40,7 +40,7 @@ TAG = "tags fit en=en.conllu de=de.conllu"
         ("topics infer topics-run de=de.jsonl --out ./de.jsonl --overwrite", "one of the inputs"),
         ("topics infer topics-run de=de.jsonl --out topics-run/model.npz --overwrite", "inputs"),
         ("topics infer topics-run de=de.jsonl --out tags-run", "is a folder"),
-        ("topics infer topics-run fr=de.jsonl --out new.tsv", "no language 'fr'"),
+        ("topics infer topics-run fr=de.jsonl --out new.tsv", "'fr' is not one of"),
         ("topics infer tags-run de=de.jsonl --out new.tsv", "holds a tagger"),
         ("topics infer lost de=de.jsonl --out new.tsv", "no saved"),
         ("topics search topics-run de=de.jsonl", "LANG=COLLECTION"),

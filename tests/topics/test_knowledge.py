@@ -116,7 +116,7 @@ def test_an_edited_matching_file_can_be_pinned(tmp_path):
         ({"pin": [("dog", "hund"), ("cat", "katze")], "pairs": 1}, "2 pairs are pinned"),
         ({"pin": [("dog", "hund")], "method": "union"}, "uses no"),
         ({"function": "edit"}, r"MuTo\(prior"),
-        ({"parallel": {"en": "a", "es": "b"}}, "names 'es'"),
+        ({"parallel": {"en": "a", "es": "b"}}, "parallel: 'es' is not one"),
         ({"parallel": {"de": "b"}}, "a file for en"),
     ],
 )

@@ -84,5 +84,5 @@ def test_bad_searches_are_refused():
         toy.model().search(["a"], "en", ["b"], "de", top=0)
     with pytest.raises(InputError, match="which language"):
         toy.model().search(["a"], "en", ["b"])
-    with pytest.raises(InputError, match="no language 'es'"):
+    with pytest.raises(InputError, match="'es' is not one of the languages"):
         toy.model().search(["a"], "en", ["b"], "es")

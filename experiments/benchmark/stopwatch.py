@@ -1,6 +1,9 @@
 """The seconds and the peak memory of a command or of a call, and the seconds of its peer."""
 
+import ctypes
+import gc
 import os
+import platform
 import subprocess
 import sys
 import threading
@@ -70,6 +73,7 @@ class Stopwatch:
 
     def call(self, stage: str, action: Callable[[], T]) -> T:
         """Time a call in this process, and return its result."""
+        _release_free_memory()
         process = psutil.Process()
         before = _memory(process)
         result, elapsed, peak = _watched(action, process)
@@ -129,6 +133,13 @@ def _watched(action: Callable[[], T], process: psutil.Process) -> tuple[T, float
         finally:
             finished.set()
     return result, elapsed, peak.result()
+
+
+def _release_free_memory() -> None:
+    """Or a stage would fill what earlier ones had freed, and seem to need nothing."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _memory(process: psutil.Process) -> int:

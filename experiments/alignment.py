@@ -1,4 +1,4 @@
-"""The word aligner beside eflomal: `accuracy` on gold links, or `speed` on the 28 pairs of 1984.
+"""The word aligner: `accuracy` on gold links beside eflomal, or `speed` on the 28 pairs of 1984.
 
 Run as `python experiments/alignment.py accuracy`, with JAXMUTO_DATA set.
 """
@@ -101,13 +101,12 @@ def speed(data: Path) -> None:
         for own in read_parallel_tags(paths, AlignSettings()).sentences.values()
     ]
 
-    def pair_by_pair(aligner: Aligner) -> dict[tuple[str, str], Links]:
-        return {(a, b): aligner(sentences[a], sentences[b]) for a, b in combinations(ORWELL, 2)}
+    def pair_by_pair() -> dict[tuple[str, str], Links]:
+        return {(a, b): ours(sentences[a], sentences[b]) for a, b in combinations(ORWELL, 2)}
 
     runs = {
         "`align_all`, compiling included": lambda: align_all(text, device_mesh()),
-        "`align_pair` 28 times at its defaults, already compiled": lambda: pair_by_pair(ours),
-        "eflomal on prefixes": lambda: pair_by_pair(eflomal_on_prefixes),
+        "`align_pair` 28 times at its defaults, already compiled": pair_by_pair,
     }
     print("| Aligner | Seconds | Seconds for sets | Tokens in a set | Same tag within a set |")
     print("|---|---|---|---|---|")

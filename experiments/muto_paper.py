@@ -6,11 +6,12 @@ The tables are printed as Markdown. Figures 2 and 3 are written as PNG files.
 """
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from markdown_table import print_table
 from matplotlib.figure import Figure
 
 import jaxmuto
@@ -37,12 +38,6 @@ SHOWN_WORDS = 8
 Cells = dict[tuple[str, str, int], dict[str, Any]]
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
-
-
 def table_1(model: jaxmuto.MuTo) -> None:
     """Each LDA topic with the share of its tokens that are English."""
     english, german = (own.word_topics.sum(axis=0) for own in model.fitted.languages.values())
@@ -54,7 +49,7 @@ def table_1(model: jaxmuto.MuTo) -> None:
         )
         for topic, share in enumerate(english / (english + german))
     ]
-    print_table("Table 1", ["Topic", "English tokens", "Top words"], rows)
+    print_table(["Topic", "English tokens", "Top words"], rows, "Table 1")
 
 
 def pair_table(title: str, model: jaxmuto.MuTo, topics: int) -> None:
@@ -63,7 +58,7 @@ def pair_table(title: str, model: jaxmuto.MuTo, topics: int) -> None:
         (topic, " ".join(":".join(pair) for pair, _ in model.top_pairs(topic, SHOWN_WORDS)))
         for topic in range(0, len(model.topics), len(model.topics) // topics)
     ]
-    print_table(title, ["Topic", "Top pairs"], rows)
+    print_table(["Topic", "Top pairs"], rows, title)
 
 
 def score_table(cells: Cells) -> None:
@@ -81,7 +76,7 @@ def score_table(cells: Cells) -> None:
         for variant, label in VARIANTS.items()
     ]
     header = ["", *(f"{CORPORA[corpus]}, {figures[figure]}" for corpus, figure in columns)]
-    print_table(f"At {TOPICS[-1]} topics", header, rows)
+    print_table(header, rows, f"At {TOPICS[-1]} topics")
 
 
 def learning_table(cells: Cells) -> None:
@@ -93,7 +88,7 @@ def learning_table(cells: Cells) -> None:
         ranked = sum(a["misranked"] < b["misranked"] for a, b in both)
         accurate = f"{right} of {len(both)}" if prior in TRANSLATORS else ""
         rows.append([prior, accurate, f"{ranked} of {len(both)}"])
-    print_table("Learned against prior only", ["Prior", "More accurate", "Fewer misranked"], rows)
+    print_table(["Prior", "More accurate", "Fewer misranked"], rows, "Learned against prior only")
 
 
 def draw(cells: Cells, variants: Sequence[str], figure: str, label: str, path: Path) -> None:

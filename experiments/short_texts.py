@@ -12,9 +12,10 @@ import os
 from pathlib import Path
 
 import numpy as np
+from markdown_table import print_table
 from sklearn.svm import LinearSVC
 
-from jaxmuto.topics.estimator import MuTo
+from jaxmuto import MuTo
 
 BENCHMARKS = {
     "rakuten-amazon-en-ja": "ja-en.txt.gz",
@@ -39,27 +40,26 @@ def accuracies(shares: list[np.ndarray], paths: list[Path]) -> np.ndarray:
     return 100 * np.array([[c.score(x[~t], y[~t]) for x, y, t in labelled] for c in classifiers])
 
 
+def row(name: str, seeds: int) -> list[object]:
+    data = Path(os.environ["JAXMUTO_DATA"])
+    paths = {code: data / "topics" / name / f"{code}.jsonl.gz" for code in name.split("-")[-2:]}
+    dictionary = data / "dictionaries" / "infoctm" / BENCHMARKS[name]
+    figures = []
+    for seed in range(seeds):
+        model = MuTo(tokenized=True, dictionary=dictionary, seed=seed).fit(paths)
+        found = accuracies([own.shares for own in model.documents.values()], [*paths.values()])
+        figures.append([len(model.matching), found[0, 1], found[1, 0], found.diagonal().mean()])
+    pairs, *scores = np.mean(figures, axis=0)
+    return [name, round(pairs), *scores]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", nargs="*", default=list(BENCHMARKS))
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
-    data = Path(os.environ["JAXMUTO_DATA"])
-    print(
-        "| Benchmark | Pairs | From English | Into English | Within a language |\n"
-        + "|---" * 5
-        + "|"
-    )
-    for name in arguments.benchmarks:
-        paths = {code: data / "topics" / name / f"{code}.jsonl.gz" for code in name.split("-")[-2:]}
-        dictionary = data / "dictionaries" / "infoctm" / BENCHMARKS[name]
-        rows = []
-        for seed in range(arguments.seeds):
-            model = MuTo(tokenized=True, dictionary=dictionary, seed=seed).fit(paths)
-            found = accuracies([own.shares for own in model.documents.values()], [*paths.values()])
-            rows.append([len(model.matching), found[0, 1], found[1, 0], found.diagonal().mean()])
-        pairs, *scores = np.mean(rows, axis=0)
-        print(f"| {name} | {pairs:.0f} | " + " | ".join(f"{score:.1f}" for score in scores) + " |")
+    header = ["Benchmark", "Pairs", "From English", "Into English", "Within a language"]
+    print_table(header, (row(name, arguments.seeds) for name in arguments.benchmarks))
 
 
 if __name__ == "__main__":

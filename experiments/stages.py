@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmark import growth, tags, topics
 from benchmark.stopwatch import Stopwatch, Timings, apart
+from markdown_table import print_table
 
 SIZES = ("small", "large")
 SIZED = {"topics": topics.every_stage, "tags": tags.every_stage}
@@ -27,19 +28,16 @@ def measure(part: Callable[..., None], *arguments: str) -> Timings:
     return watch.timings
 
 
-def print_table(columns: dict[str, Timings]) -> None:
-    """A row a stage, with each input's figures side by side."""
-    header = ["Stage"]
-    for name in columns:
-        header += [name, "Peak GB", "Peer ÷ ours"]
-    rows = [[*header, "Peer"], ["---"] * (len(header) + 1)]
+def print_timings(columns: dict[str, Timings]) -> None:
+    """A row a stage, with each input's figures side by side. Empty columns are left out."""
+    titles = (title for name in columns for title in (name, "Peak GB", "Peer ÷ ours"))
+    table = [["Stage", *titles, "Peer"]]
     for stage in next(iter(columns.values())):
         timings = [own[stage] for own in columns.values()]
-        rows.append([stage, *(cell for own in timings for cell in own.cells()), timings[0].peer])
-    filled = [column for column in zip(*rows, strict=True) if any(column[2:])]
-    for row in zip(*filled, strict=True):
-        print("|", " | ".join(row), "|")
-    print(flush=True)
+        table.append([stage, *(cell for own in timings for cell in own.cells()), timings[0].peer])
+    filled = [column for column in zip(*table, strict=True) if any(column[1:])]
+    header, *rows = zip(*filled, strict=True)
+    print_table(header, rows)
 
 
 def main() -> None:
@@ -56,10 +54,10 @@ def main() -> None:
         for size in [arguments.size] if arguments.size else SIZES:
             for part in sized:
                 columns.setdefault(f"Seconds, {size}", {}).update(apart(measure, part, size))
-        print_table(columns)
+        print_timings(columns)
     for name in arguments.parts:
         if name in SINGLE:
-            print_table({"Seconds": apart(measure, SINGLE[name])})
+            print_timings({"Seconds": apart(measure, SINGLE[name])})
 
 
 if __name__ == "__main__":

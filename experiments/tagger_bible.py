@@ -9,19 +9,30 @@ from collections import Counter, defaultdict
 from itertools import chain
 from pathlib import Path
 
+from markdown_table import print_table
+
 from jaxmuto import Tagger
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("language")
-language = parser.parse_args().language
-data = Path(os.environ["JAXMUTO_DATA"]) / "tagging"
-texts = {name: data / f"bible-nt/{name}.txt.gz" for name in ("en", language)}
-tagger = Tagger().fit(texts, lexicons={"en": data / "pud/en.conllu.gz"})
 
-verses = tagger.read(texts[language], language)
-words: defaultdict[str, Counter[str]] = defaultdict(Counter)
-for form, tag in zip(chain(*verses.forms), chain(*tagger.predict(verses, language)), strict=True):
-    words[tag][form] += 1
-print("| Tag | Tokens | Commonest words |\n|---|---|---|")
-for tag, forms in sorted(words.items(), key=lambda item: -item[1].total()):
-    print(f"| {tag} | {forms.total():,} | {' '.join(form for form, _ in forms.most_common(6))} |")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("language")
+    language = parser.parse_args().language
+    data = Path(os.environ["JAXMUTO_DATA"]) / "tagging"
+    texts = {name: data / f"bible-nt/{name}.txt.gz" for name in ("en", language)}
+    tagger = Tagger().fit(texts, lexicons={"en": data / "pud/en.conllu.gz"})
+
+    verses = tagger.read(texts[language], language)
+    words: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    tags = tagger.predict(verses, language)
+    for form, tag in zip(chain(*verses.forms), chain(*tags), strict=True):
+        words[tag][form] += 1
+    rows = (
+        [tag, f"{forms.total():,}", " ".join(form for form, _ in forms.most_common(6))]
+        for tag, forms in sorted(words.items(), key=lambda item: -item[1].total())
+    )
+    print_table(["Tag", "Tokens", "Commonest words"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -5,11 +5,11 @@ Run as `python experiments/tagger_talk.py RUNS`. The figure goes to `RUNS/langua
 
 import argparse
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from markdown_table import print_table
 from matplotlib.figure import Figure
 
 from jaxmuto import Tagger
@@ -35,12 +35,6 @@ def lexicon_run(runs: Path, words: str, variant: str) -> Path:
     return runs / "lexicons" / f"words-{words}_variant-{variant}"
 
 
-def table(header: list[str], rows: Iterable[Iterable[Any]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(f"{x:.1f}" if isinstance(x, float) else str(x) for x in row), "|")
-    print()
-
-
 def lexicons(runs: Path) -> None:
     def figures(words: str, suffix: str = "") -> list[Any]:
         return [
@@ -48,9 +42,11 @@ def lexicons(runs: Path) -> None:
             for variant, figure in COLUMNS.values()
         ]
 
-    table(["Lexicon", *COLUMNS], ([w, *figures(w)] for w in ("full", "above-5", "above-10")))
+    print_table(["Lexicon", *COLUMNS], ([w, *figures(w)] for w in ("full", "above-5", "above-10")))
     columns = figures("above-5", "_by_language")
-    table(["Language", *COLUMNS], ([name, *(c[name] for c in columns)] for name in columns[0]))
+    print_table(
+        ["Language", *COLUMNS], ([name, *(c[name] for c in columns)] for name in columns[0])
+    )
 
 
 def adding_languages(runs: Path) -> None:
@@ -78,7 +74,7 @@ def adding_languages(runs: Path) -> None:
     axes[0].legend()
     figure.savefig(runs / "languages.png", dpi=150)
     header = ["Languages", "`paper`", "Its values", "`product`", "Its values"]
-    table(header, zip(sizes, *columns, strict=True))
+    print_table(header, zip(sizes, *columns, strict=True))
 
 
 def meanings(runs: Path) -> None:
@@ -89,11 +85,13 @@ def meanings(runs: Path) -> None:
         [value, usage[value], *(f"{tagger.tags[x.argmax()]} {x.max():.2f}" for x in shares[value])]
         for value in np.argsort(-usage)[:SHOWN_VALUES]
     )
-    table(["Value", "Sets", *tagger.languages], rows)
+    print_table(["Value", "Sets", *tagger.languages], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", type=Path)
-    for part in (lexicons, adding_languages, meanings):
-        part(parser.parse_args().runs)
+    runs = parser.parse_args().runs
+    lexicons(runs)
+    adding_languages(runs)
+    meanings(runs)

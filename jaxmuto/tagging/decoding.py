@@ -14,7 +14,7 @@ from jaxmuto.tagging.vocabulary import BOUNDARY
 _BATCH_CELLS = 1 << 19  # A step's table of trigrams x sentences stays in the cache.
 
 
-def _batches(lengths: np.ndarray, states: int) -> Iterator[list[np.ndarray]]:
+def _batches(lengths: Int[np.ndarray, " sentences"], states: int) -> Iterator[list[np.ndarray]]:
     """For each batch and step, the tokens of the sentences that are still going, longest first."""
     starts = np.cumsum(lengths) - lengths
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
@@ -31,7 +31,10 @@ def viterbi(
     words: Int[np.ndarray, " tokens"],
     lengths: Int[np.ndarray, " sentences"],
 ) -> Int[np.ndarray, " tokens"]:
-    """Each sentence's most probable tags, the end state included."""
+    """Each sentence's most probable tags, the end state included.
+
+    best(b, c) ← max over a of best(a, b) + log θ(c | a, b) + log φ(word | c)
+    """
     states = len(transitions)
     with np.errstate(divide="ignore"):
         trigram, emitted = (np.log(x).astype(np.float32) for x in (transitions, emissions.T))
@@ -66,7 +69,11 @@ def confidences(
     lengths: Int[np.ndarray, " sentences"],
     tags: Int[np.ndarray, " tokens"],
 ) -> Float[np.ndarray, " tokens"]:
-    """The posterior probability of each of `tags`, given its whole sentence."""
+    """The posterior probability of each of `tags`, given its whole sentence.
+
+    before(b, c) ← Σ_a before(a, b) θ(c | a, b) φ(word | c), from the start
+    after(a, b) ← Σ_c θ(c | a, b) φ(next word | c) after(b, c), from the end
+    """
     states = len(transitions)
     onward = np.ascontiguousarray(transitions.transpose(1, 2, 0))
     backward = np.ascontiguousarray(transitions.transpose(1, 0, 2))

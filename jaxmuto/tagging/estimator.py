@@ -12,9 +12,10 @@ import numpy as np
 from jaxmuto.errors import InputError
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
 from jaxmuto.tagging.hmm import LanguageHMM, Tagged
-from jaxmuto.tagging.lexicons import LexiconSources, find_language
+from jaxmuto.tagging.lexicons import LexiconSources
 from jaxmuto.tagging.scores import TagScore, score_tags
 from jaxmuto.tagging.settings import TagSettings
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.parallel import ParallelText
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.treebank import SentenceSource, Treebank, read_sentences
@@ -76,8 +77,11 @@ class Tagger:
         Words are aligned here unless `links` (`i-j` files or arrays, by pair of languages) or
         aligned `sets` are given. `sentence_links` are the alignment files of TEI input.
         """
-        from jaxmuto.tagging import fitting, results  # Only fitting needs JAX.
+        # Only fitting needs JAX.
+        from jaxmuto.sampling.monitor import Monitor
+        from jaxmuto.tagging import fitting, results
 
+        monitor = monitor or Monitor()
         problem = fitting.Problem.create(
             self.settings,
             sources,

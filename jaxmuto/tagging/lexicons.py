@@ -2,23 +2,15 @@
 
 from collections.abc import Collection, Mapping
 
-from jaxmuto.errors import InputError, suggest
+from jaxmuto.errors import InputError
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.text.languages import language_code
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.lexicon import Lexicon, LexiconSource, lexicon_from_treebank, read_lexicon
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.sources import as_path, named_format
 from jaxmuto.text.treebank import Treebank, read_sentences
 
 LexiconSources = Mapping[str, LexiconSource | Treebank]
-
-
-def find_language(label: str, languages: Collection[str]) -> str:
-    """The one of `languages` that `label` names, however its code is written."""
-    same = [other for other in languages if language_code(other) == language_code(label)]
-    if label not in languages and len(same) != 1:
-        raise InputError(f"{label!r} is not one of the languages; {suggest(label, languages)}")
-    return label if label in languages else same[0]
 
 
 def read_lexicons(

@@ -13,9 +13,9 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.alignment.pairs import Links, align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
-from jaxmuto.tagging.lexicons import find_language
 from jaxmuto.tagging.sentences import parallel_lengths
 from jaxmuto.tagging.settings import TagSettings
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.links import read_links
 from jaxmuto.text.parallel import ParallelText
 from jaxmuto.text.sources import as_path

@@ -6,6 +6,7 @@ Lexicons are all that is read here: sampled tags would let two languages confirm
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -15,6 +16,15 @@ _AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
 _VOTE_POWER = 4
 _SHARPNESS = 3  # Most words have one dominant tag.
 _OWN_SHARE = 0.15  # The pseudo-counts a token that lean towards the language's common tags.
+
+
+class _Entries(NamedTuple):
+    """The distinct sets of tags in each language's lexicon."""
+
+    tags: Bool[np.ndarray, "entries states"]
+    languages: Int[np.ndarray, " entries"]
+    in_set: sparse.csr_array
+    """Aligned sets x entries: those of each set's members."""
 
 
 def projected_counts(
@@ -28,26 +38,14 @@ def projected_counts(
     Votes give a word at most one for each of its tokens. A few more lean towards the tags that the
     language's other words have most often, which is all there is to go by without aligned sets.
     """
-    entries, entry_language, in_set = _entries_in_sets(words, allowed & known[..., None], sets)
-    lacks = np.count_nonzero(allowed[:, 1:], axis=1) == 0
+    entries = _entries_in_sets(words, allowed & known[..., None], sets)
     result = np.zeros(allowed.shape, np.float32)
     for language, tokens in enumerate(words):
         choices, has_lexicon = allowed[language].sum(1), known[language].any()
         in_doubt = (choices > 1) & (known[language] | ~has_lexicon)
         rows = np.flatnonzero((sets[:, language] >= 0) & in_doubt[tokens[sets[:, language]]])
         members = _incidence(tokens[sets[rows, language]], rows, (len(choices), len(sets)))
-        met = (members @ in_set).tocoo()
-
-        options, source = allowed[language, met.row], entry_language[met.col]
-        shared = options & entries[met.col]
-        # An entry that allows all the word's tags says nothing, and a language that lacks one of
-        # them, as Czech lacks articles, cannot speak against it.
-        counts = (source != language) & (shared.sum(1) < choices[met.row])
-        if has_lexicon:
-            counts &= ~(options & lacks[source]).any(1)
-        weights = counts * met.data / np.maximum(entries.sum(1), 1)[met.col] ** _AMBIGUITY_POWER
-        by_word = _incidence(met.row, np.arange(met.nnz), (len(choices), met.nnz))
-        votes = by_word @ (shared * weights[:, None])
+        votes = _votes(members, entries, allowed, language, has_lexicon)
 
         frequencies = np.bincount(tokens, minlength=len(choices))
         listed = frequencies * known[language]
@@ -63,19 +61,42 @@ def projected_counts(
 
 
 def _entries_in_sets(
-    words: Sequence[np.ndarray], listed: np.ndarray, sets: np.ndarray
-) -> tuple[Bool[np.ndarray, "entries states"], Int[np.ndarray, " entries"], sparse.csr_array]:
-    """Each language's distinct sets of tags, their languages, and which aligned sets hold them."""
-    entries, parts = [], []
+    words: Sequence[Int[np.ndarray, " tokens"]],
+    listed: Bool[np.ndarray, "languages types states"],
+    sets: Int[np.ndarray, "sets languages"],
+) -> _Entries:
+    tags, parts = [], []
     for tokens, own, members in zip(words, listed, sets.T, strict=True):
         packed = np.packbits(own, axis=1)
         as_bytes = packed.view(f"V{packed.shape[1]}").ravel()
         _, first, entry = np.unique(as_bytes, return_index=True, return_inverse=True)
         rows = np.flatnonzero(members >= 0)
-        entries.append(own[first])
+        tags.append(own[first])
         parts.append(_incidence(rows, entry[tokens[members[rows]]], (len(sets), len(first))))
-    languages = np.repeat(np.arange(len(entries)), list(map(len, entries)))
-    return np.concatenate(entries), languages, sparse.hstack(parts, format="csr")
+    languages = np.repeat(np.arange(len(tags)), list(map(len, tags)))
+    return _Entries(np.concatenate(tags), languages, sparse.hstack(parts, format="csr"))
+
+
+def _votes(
+    members: sparse.csr_array,
+    entries: _Entries,
+    allowed: Bool[np.ndarray, "languages types states"],
+    language: int,
+    has_lexicon: bool,
+) -> Float[np.ndarray, "types states"]:
+    """The votes for one language's words, from the entries in their sets (`members`)."""
+    met = (members @ entries.in_set).tocoo()
+    options, source = allowed[language, met.row], entries.languages[met.col]
+    shared = options & entries.tags[met.col]
+    # An entry that allows all the word's tags says nothing, and a language that lacks one of
+    # them, as Czech lacks articles, cannot speak against it.
+    has_say = (source != language) & (shared != options).any(1)
+    if has_lexicon:
+        lacking = ~allowed[:, 1:].any(1)
+        has_say &= ~(options & lacking[source]).any(1)
+    weights = has_say * met.data / np.maximum(entries.tags.sum(1), 1)[met.col] ** _AMBIGUITY_POWER
+    by_word = _incidence(met.row, np.arange(met.nnz), (members.shape[0], met.nnz))
+    return by_word @ (shared * weights[:, None])
 
 
 def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -14,11 +14,11 @@ from jaxmuto.tagging import references
 from jaxmuto.tagging.alignment.pairs import Links, align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
 from jaxmuto.tagging.estimator import Tagger
-from jaxmuto.tagging.lexicons import find_language
 from jaxmuto.tagging.linking import Sets
 from jaxmuto.tagging.scores import TagScore, score_tags, vote
 from jaxmuto.tagging.sentences import sentence_lengths
 from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
+from jaxmuto.text.languages import find_language
 from jaxmuto.text.lexicon import Lexicon, lexicon_from_treebank
 from jaxmuto.text.parallel import ParallelText, read_parallel, read_parallel_tags
 from jaxmuto.text.settings import ReadSettings

@@ -7,7 +7,7 @@ from jaxtyping import Float, Int
 
 from jaxmuto.sampling.driver import Chains
 from jaxmuto.tagging.fitting import Problem
-from jaxmuto.tagging.gibbs import TagState
+from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, TagState
 from jaxmuto.tagging.hmm import LanguageHMM
 from jaxmuto.tagging.layout import TagData, in_corpus_order
 from jaxmuto.tagging.settings import TagSettings
@@ -22,7 +22,8 @@ def commonest_tags(
 ) -> tuple[list[Int[np.ndarray, " tokens"]], Float[np.ndarray, "chains chains"]]:
     """Each language's tokens' commonest states over all chains, and how far the chains agree."""
     tally = np.asarray(state.tally)
-    pooled = in_corpus_order(tally.sum(0, np.int32).argmax(-1)[None], data.text.numbers)[0]
+    total = tally.sum(0, np.min_scalar_type(len(tally) * TALLIED_SWEEPS))
+    pooled = in_corpus_order(total.argmax(-1)[None], data.text.numbers)[0]
     own = in_corpus_order(tally.argmax(-1).astype(np.uint8), data.text.numbers)
     agreement = 100 * np.array([(own == tags).mean(1) for tags in own])
     return np.split(pooled, np.cumsum(text.lengths.sum(1))[:-1]), agreement

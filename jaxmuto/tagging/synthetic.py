@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+from jaxtyping import Int
 from numpyro import handlers
 
 from jaxmuto.tagging import model
-from jaxmuto.tagging.layout import in_corpus_order, single_shard
+from jaxmuto.tagging.layout import TagData, in_corpus_order, single_shard
 from jaxmuto.tagging.sentences import by_sentence, sentence_lengths
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.tagging.training import TrainingText, tag_data
@@ -51,8 +52,7 @@ def draw_corpus(
     are then given the same meaning, which lets a word aligner find them.
     """
     random = np.random.default_rng(seed)
-    tags, sizes = list(_WORDS), np.array(list(_WORDS.values()))
-    plans = [_plan(random) for _ in range(sentences)]
+    tags, plans = list(_WORDS), [_plan(random) for _ in range(sentences)]
     lengths = sentence_lengths(plans)
     values = np.searchsorted(tags, np.concatenate(plans))
     adjectives = np.flatnonzero(values == tags.index("ADJ"))
@@ -60,6 +60,28 @@ def draw_corpus(
     sets[adjectives, 1::2] += 1
     sets[adjectives + 1, 1::2] -= 1
 
+    states, words = _draw_tags_and_words(languages, lengths, sets, values, seed)
+    ids = [f"s{number}" for number in range(1, sentences + 1)]
+    treebanks = {}
+    for index, language in enumerate(languages):
+        own = sets[:, index]
+        words[index, own] = np.where(states[index, own] == states[0], words[0], words[index, own])
+        forms = _spell(random)[words[index] - 1]
+        gold = np.array(tags, object)[states[index] - 1]
+        treebanks[language] = Treebank(ids, by_sentence(forms, lengths), by_sentence(gold, lengths))
+    lexicons = {name: lexicon_from_treebank(own, name, 6) for name, own in treebanks.items()}
+    return SyntheticCorpus(treebanks, lexicons)
+
+
+def _draw_tags_and_words(
+    languages: Sequence[str],
+    lengths: Int[np.ndarray, " sentences"],
+    sets: Int[np.ndarray, "sets languages"],
+    values: Int[np.ndarray, " sets"],
+    seed: int,
+) -> Int[np.ndarray, "2 languages tokens"]:
+    """Run the program with Zipf's emissions, and with each value all but sure of one tag."""
+    tags, sizes = list(_WORDS), np.array(list(_WORDS.values()))
     # The template's words only fix the vocabulary: meaning n is word type n + 1.
     meanings = {f"w{n:04}": frozenset([tag]) for n, tag in enumerate(np.repeat(tags, sizes))}
     template = [["w0000"] * length for length in lengths]
@@ -82,23 +104,14 @@ def draw_corpus(
     }
 
     @jax.jit
-    def draw(key: jax.Array, data: model.TagData, given: dict[str, jax.Array]) -> list[jax.Array]:
+    def draw(key: jax.Array, data: TagData, given: dict[str, jax.Array]) -> list[jax.Array]:
         program = handlers.substitute(handlers.uncondition(model.paper), given)
         trace = handlers.trace(handlers.seed(program, key)).get_trace(data)
         return [trace[site]["value"] for site in ("tags", "words")]
 
-    drawn = np.stack(draw(jax.random.PRNGKey(seed), data, given))[:, None]
-    states, words = in_corpus_order(drawn, data.text.numbers[None]).reshape(2, len(languages), -1)
-    ids = [f"s{number}" for number in range(1, sentences + 1)]
-    treebanks = {}
-    for index, language in enumerate(languages):
-        own = sets[:, index]
-        words[index, own] = np.where(states[index, own] == states[0], words[0], words[index, own])
-        forms = _spell(random)[words[index] - 1]
-        gold = np.array(tags, object)[states[index] - 1]
-        treebanks[language] = Treebank(ids, by_sentence(forms, lengths), by_sentence(gold, lengths))
-    lexicons = {name: lexicon_from_treebank(own, name, 6) for name, own in treebanks.items()}
-    return SyntheticCorpus(treebanks, lexicons)
+    with jax.default_device("cpu"):  # An accelerator would round, and so draw, differently.
+        drawn = np.stack(draw(jax.random.PRNGKey(seed), data, given))[:, None]
+    return in_corpus_order(drawn, data.text.numbers[None]).reshape(2, len(languages), -1)
 
 
 def _plan(random: np.random.Generator) -> list[str]:

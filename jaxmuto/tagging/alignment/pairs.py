@@ -73,7 +73,7 @@ def align(
         raise InputError(f"word alignment takes exactly two languages, not {len(sources)}")
     text = read_parallel(sources, chosen, sentence_links)
     first, second = text.sentences.values()
-    return Alignment(text, align_pair(first, second, chosen, monitor, languages=list(sources)))
+    return Alignment(text, align_pair(first, second, chosen, monitor or Monitor(), list(sources)))
 
 
 def align_pair(

@@ -9,6 +9,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Bool, Float, Int
 
+from jaxmuto.errors import InputError
 from jaxmuto.tagging.alignment.agreement import HMM, IDLE, SPLIT, Words, compiled
 from jaxmuto.tagging.alignment.jumps import jump_weights, move_weights
 from jaxmuto.tagging.alignment.tiles import Shapes, Tiles, pack
@@ -50,6 +51,8 @@ class _Tile:
         # Sorting each cell's number under its key finds the distinct keys and their cells at once.
         cells = np.flatnonzero((tokens[0, :, None] >= 0) & (tokens[1] >= 0))
         shift = int(cells[-1]).bit_length()
+        if sides[0].stem_types * sides[1].stem_types << shift >= 2**63:
+            raise InputError("the two languages have too many distinct words; use less text")
         keys = (first * sides[1].stem_types << shift)[:, None] + (second << shift)
         ordered = np.sort(keys.take(cells) | cells)
         new = _run_starts(ordered >> shift)
@@ -61,7 +64,8 @@ class _Tile:
         self.linked = np.zeros(tokens.shape, np.float32)
 
     def join(self, table_keys: Int[np.ndarray, " table"]) -> None:
-        self.entries = np.searchsorted(table_keys, self.keys).astype(np.int32).take(self.entries)
+        places = np.searchsorted(table_keys, self.keys)
+        self.entries = places.astype(np.min_scalar_type(len(table_keys))).take(self.entries)
         del self.keys
 
     def keep(self, links: Float[np.ndarray, "width width lanes"]) -> None:

@@ -2,9 +2,12 @@
 
     python experiments/stages.py [topics] [tags] [wikipedia] [growth] [--size small|large]
 
-`topics` and `tags`, the default, each run on a small and a large corpus that no default was tuned
+`topics` and `tags`, the default, each run on a small and a large corpus that the code was not tuned
 to, with a peer beside each stage that has one. `wikipedia` is a whole default fit beside tomotopy.
 `growth` runs whole fits on inputs made to be big or awkward. JAXMUTO_DATA must be set.
+
+A command's memory is its process's peak. A Python call's, marked `+`, is the rise over what the
+process held before. A ratio above 1 means that the peer took longer.
 """
 
 import argparse

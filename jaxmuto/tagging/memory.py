@@ -36,7 +36,7 @@ def sweep_bytes(text: TrainingText, settings: TagSettings, shards: int, on_cpu: 
     trigrams, emissions, normalisers = _cells(text, settings)
     data = 24 * positions + 12 * (trigrams + emissions)
     state = (states + 6) * positions + 8 * (trigrams + emissions)
-    working = state + 32 * positions + 64 * (trigrams + emissions) + 12 * normalisers
+    working: float = state + 32 * positions + 64 * (trigrams + emissions) + 12 * normalisers
     if not on_cpu:
         # There all chains run at once, each with the weights of a whole colour and of all sets.
         working += 4 * positions * (states / COLOURS + value_count(text, settings) / languages)

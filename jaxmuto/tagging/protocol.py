@@ -40,7 +40,7 @@ class Evaluation(NamedTuple):
 
 
 class GoldCorpus:
-    """Parallel text with gold tags. Evaluations of one corpus share its alignments and lexicons."""
+    """Parallel text with gold tags. Its evaluations share alignments and lexicons."""
 
     def __init__(
         self,

@@ -10,12 +10,14 @@ from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float, Int, Integer, UInt32
 
 from jaxmuto.sampling import gamma
 
 Key = UInt32[Array, "2"]
 """A raw Threefry key, as `jax.random.PRNGKey` makes and `jax.random.fold_in` derives."""
+Uniforms = tuple[Float[Array, "*shape"], Float[Array, "*shape"]]
 
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
 
@@ -40,9 +42,15 @@ def _open_unit(bits: UInt32[Array, "*shape"]) -> Float[Array, "*shape"]:
     return ((bits >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
+def two_uniforms(key: Key, counter: Integer[Array, "*shape"]) -> Uniforms:
+    """Two independent uniforms strictly between 0 and 1 for each counter."""
+    first, second = threefry(key, counter)
+    return _open_unit(first), _open_unit(second)
+
+
 def uniform(key: Key, counter: Integer[Array, "*shape"]) -> Float[Array, "*shape"]:
     """One uniform strictly between 0 and 1 for each counter."""
-    return _open_unit(threefry(key, counter)[0])
+    return two_uniforms(key, counter)[0]
 
 
 def cell_counters(shape: Sequence[int]) -> UInt32[Array, "*shape"]:
@@ -59,10 +67,11 @@ def log_gamma(
     is tiny, hence the logarithm. A concentration of 0 gives minus infinity.
     """
     counters = cell_counters(concentration.shape) if counter is None else counter
-    rank, shrinking = map(_open_unit, threefry(key, counters))
+    rank, shrinking = two_uniforms(key, counters)
     small = concentration < 1
     drawn = gamma.log_quantile(rank, concentration + small)
-    return drawn + jnp.where(small, jnp.log(shrinking) / concentration, 0)
+    # Stored, or a GPU's compiler spends minutes on fusing all this into a softmax.
+    return lax.optimization_barrier(drawn + jnp.where(small, jnp.log(shrinking) / concentration, 0))
 
 
 def dirichlet(

@@ -21,6 +21,8 @@ _CPU_OPTIONS = {
     "xla_cpu_collective_call_warn_stuck_seconds": 2**20,
     "xla_cpu_collective_call_terminate_timeout_seconds": 2**21,
 }
+# Loops and branches run on the GPU too. Otherwise each of their tests is a copy to the host.
+_GPU_OPTIONS = {"xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUSTOM_CALL,WHILE,CONDITIONAL"}
 _CPU_VMAP_SIZE = 2**13
 
 
@@ -104,7 +106,7 @@ def _agreed(decision: bool) -> bool:
 
 def jit_for(mesh: Mesh, function: Callable[..., Any], **options: Any) -> Any:
     """`jax.jit` with the compiler options that suit the mesh's devices."""
-    compiler_options = _CPU_OPTIONS if platform(mesh) == "cpu" else None
+    compiler_options = {"cpu": _CPU_OPTIONS, "gpu": _GPU_OPTIONS}.get(platform(mesh))
     return jax.jit(function, compiler_options=compiler_options, **options)
 
 

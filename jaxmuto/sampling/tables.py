@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from jaxmuto.sampling import draws
 from jaxmuto.sampling.devices import SHARDS
@@ -33,9 +33,9 @@ def add(
     return counts.at[cells.ravel()].add(amounts, mode="drop", wrap_negative_indices=False)
 
 
-def count(shape: tuple[int, ...], *index: Array) -> Int[Array, "..."]:
-    """How often each cell is indexed, over all shards."""
-    local = add(jnp.zeros(math.prod(shape), jnp.int32), _flat(shape, index))
+def count(shape: tuple[int, ...], *index: Array, where: Bool[Array, "*items"]) -> Int[Array, "..."]:
+    """How often each cell is indexed by the items that `where` marks, over all shards."""
+    local = add(jnp.zeros(math.prod(shape), jnp.int32), jnp.where(where, _flat(shape, index), -1))
     return lax.psum(local, SHARDS).reshape(shape)
 
 

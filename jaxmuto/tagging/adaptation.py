@@ -1,6 +1,6 @@
 """Priors that a chain re-estimates: the spelling prior, or the papers' concentrations."""
 
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +17,8 @@ _FIXED_POINT = 256  # Votes are summed as integers, which is fast and repeatable
 _METROPOLIS_STEPS = 20
 _LARGEST_COUNT = 1024
 
+Adapted = Literal["nothing", "spelling", "concentrations"]
+
 
 class Scales(NamedTuple):
     """Factors on the data's transition and emission priors, in shapes that broadcast to them."""
@@ -31,7 +33,7 @@ def _scales(transitions: Array, emissions: Array, data: TagData) -> Scales:
     return Scales(transitions, emissions, (data.emission_prior * emissions).sum(1))
 
 
-def first_scales(adapt: str, data: TagData) -> Scales:
+def first_scales(adapt: Adapted, data: TagData) -> Scales:
     """The scales before any token has a tag."""
     ones = jnp.ones((len(data.emission_prior), 1, 1))
     if adapt == "spelling":
@@ -41,9 +43,10 @@ def first_scales(adapt: str, data: TagData) -> Scales:
     return _scales(ones[..., None], ones, data)
 
 
-def next_scales(adapt: str, key: Key, state: Any, data: TagData) -> Scales:
-    """The scales given the state's counts."""
-    counts, scales = state.counts, state.scales
+def next_scales(
+    adapt: Adapted, key: Key, counts: dict[str, Array], scales: Scales, data: TagData
+) -> Scales:
+    """The scales given a chain's counts."""
     if adapt == "spelling":
         return _scales(scales.transitions, spelling_prior(counts["emissions"], data), data)
     languages, _, states = data.emission_prior.shape

@@ -9,13 +9,15 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from jaxmuto.sampling import draws
+from jaxmuto.sampling.devices import SHARDS
 from jaxmuto.sampling.draws import Key
 from jaxmuto.sampling.tables import columns, count, take
 from jaxmuto.tagging.gibbs import Factor, MonolingualKernel, Tags, TagState, language_at
 from jaxmuto.tagging.layout import NO_SET, TagData
 from jaxmuto.tagging.vocabulary import BOUNDARY
 
-_TINY = 1e-30
+# Floors that keep the logarithm of a weight, and the product of two inverses, finite.
+_LEAST_WEIGHT, _LEAST_NORMALISER = 1e-30, 1e-12
 
 SetFactor = Callable[[list[Array]], Float[Array, "size values"]]
 """Given some sets' members in each language, a number for each value that those sets could take."""
@@ -28,7 +30,7 @@ def stick_weights(sticks: Float[Array, "breaks 2"]) -> Float[Array, "breaks+1"]:
 
 
 def _inverse(normaliser: Array) -> Array:
-    return 1 / jnp.maximum(normaliser, 1e-12)
+    return 1 / jnp.maximum(normaliser, _LEAST_NORMALISER)
 
 
 def _following_normalisers(inverse: Array, context: Callable[[Tags, Array], Array]) -> Factor:
@@ -63,7 +65,7 @@ class SuperlingualKernel(MonolingualKernel):
         return {**super().summary(state, data), "superlingual_values": in_use}
 
     def sites(self, state: TagState, data: TagData) -> dict[str, Array]:
-        """The state as the latent sites of `model.superlingual`."""
+        """The state as the latent sites of `model.product` and `model.paper`."""
         return {**super().sites(state, data), "values": state.values}
 
     def learned_priors(self, state: TagState, data: TagData) -> TagData:
@@ -92,12 +94,13 @@ class SuperlingualKernel(MonolingualKernel):
 
     def _count(self, tags: Tags, values: Array, data: TagData) -> dict[str, Array]:
         shape, text = data.coupling_prior.shape, data.text
-        aligned = count(shape, jnp.arange(shape[0]), values[:, None], take(tags, text.members))
-        usage = count((shape[1] + 1,), jnp.where(text.set_numbers == NO_SET, shape[1], values))
+        members = jnp.arange(shape[0]), values[:, None], take(tags, text.members)
+        # A sum, since a GPU's threads would queue to add to so few cells.
+        holds = (text.set_numbers != NO_SET)[:, None] & (values[:, None] == jnp.arange(shape[1]))
         return {
             **super()._count(tags, values, data),
-            "superlingual": aligned.at[:, :, BOUNDARY].set(0),
-            "sticks": usage[:-1],
+            "superlingual": count(shape, *members, where=text.members != 0),
+            "sticks": lax.psum(holds.sum(axis=0, dtype=jnp.int32), SHARDS),
         }
 
     def _coupling(self, state: TagState, data: TagData, warm: Array) -> Factor:
@@ -130,7 +133,9 @@ class SuperlingualKernel(MonolingualKernel):
         """A set's conditional over values, as logarithms up to a constant."""
         learned = state.parameters["superlingual"] ** self._copy_weight(data)
         table = jnp.where(warm, learned, data.starting_table)
-        shares = jnp.log(jnp.where(warm, stick_weights(state.parameters["sticks"]), 1) + _TINY)
+        shares = jnp.log(
+            jnp.where(warm, stick_weights(state.parameters["sticks"]), 1) + _LEAST_WEIGHT
+        )
         votes = _votes_of_members(table, state.tags)
         if not self.normalised:
             return lambda members: shares + votes(members)
@@ -167,7 +172,7 @@ def _normaliser(transitions: Array, table: Array) -> Float[Array, "languages a b
 
 
 def _votes_of_members(table: Float[Array, "languages values states"], tags: Tags) -> SetFactor:
-    logs = jnp.log(table.mT + _TINY).at[:, BOUNDARY].set(0)
+    logs = jnp.log(table.mT + _LEAST_WEIGHT).at[:, BOUNDARY].set(0)
     return lambda members: functools.reduce(
         jnp.add, (take(logs, language, take(tags, at)) for language, at in enumerate(members))
     )
@@ -188,11 +193,9 @@ class MergedNodeKernel(MonolingualKernel):
         return {**super()._parameters(dirichlet, state, data), "coupling": coupling}
 
     def _count(self, tags: Tags, values: Array, data: TagData) -> dict[str, Array]:
-        pairs = count(data.coupling_prior.shape, *take(tags, data.text.members).T)
-        return {
-            **super()._count(tags, values, data),
-            "coupling": pairs.at[BOUNDARY, BOUNDARY].set(0),
-        }
+        linked, real = take(tags, data.text.members).T, data.text.set_numbers != NO_SET
+        pairs = count(data.coupling_prior.shape, *linked, where=real)
+        return {**super()._count(tags, values, data), "coupling": pairs}
 
     def _coupling(self, state: TagState, data: TagData, warm: Array) -> Factor:
         states = len(data.coupling_prior)

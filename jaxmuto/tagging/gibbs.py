@@ -17,14 +17,14 @@ from jaxmuto.sampling import draws
 from jaxmuto.sampling.draws import Key
 from jaxmuto.sampling.tables import count, draw_rows, take
 from jaxmuto.tagging import adaptation
-from jaxmuto.tagging.adaptation import Scales
+from jaxmuto.tagging.adaptation import Adapted, Scales
 from jaxmuto.tagging.layout import TagData
 from jaxmuto.tagging.vocabulary import BOUNDARY
 
 TALLIED_SWEEPS = 100
 _ADAPT_EVERY = 10
 _BLOCK = 1024
-_TINY = 1e-6
+_LEAST_MASS = 1e-6  # Of a tag that no word has, so that its emissions stay finite.
 
 Tags = Int[Array, " positions"]
 Factor = Callable[[Tags, Int[Array, " size"]], Float[Array, "size states"]]
@@ -62,7 +62,7 @@ class MonolingualKernel:
 
     emissions: Literal["drawn", "counted"] = "drawn"
     """`counted` collapses them, with counts that are refreshed only between sweeps."""
-    adapt: Literal["nothing", "spelling", "concentrations"] = "nothing"
+    adapt: Adapted = "nothing"
     blocked: bool = True
     """Whether to work in small blocks, for a CPU, or on a whole colour at once."""
 
@@ -86,7 +86,9 @@ class MonolingualKernel:
         if self.adapt != "nothing":
             scales = lax.cond(
                 sweep % _ADAPT_EVERY == _ADAPT_EVERY // 2,
-                lambda: adaptation.next_scales(self.adapt, adapt_key, state, data),
+                lambda: adaptation.next_scales(
+                    self.adapt, adapt_key, state.counts, state.scales, data
+                ),
                 lambda: state.scales,
             )
             state = state._replace(scales=scales)
@@ -140,13 +142,14 @@ class MonolingualKernel:
 
     def _count(self, tags: Tags, values: Array, data: TagData) -> dict[str, Array]:
         languages, types, states = data.emission_prior.shape
-        trigram = (language_at(data)[2:], tags[:-2], tags[1:-1], tags[2:])
-        transitions = count(data.transition_prior.shape, *trigram)
-        emissions = count((languages * types, states), data.text.words, tags)
         # Padding must not count, or the result would depend on the number of shards.
+        word = data.text.numbers >= 0
+        trigram = (language_at(data)[2:], tags[:-2], tags[1:-1], tags[2:])
+        has_word = word[:-2] | word[1:-1] | word[2:]
+        emissions = count((languages * types, states), data.text.words, tags, where=word)
         return {
-            "transitions": transitions.at[:, BOUNDARY, BOUNDARY, BOUNDARY].set(0),
-            "emissions": emissions.reshape(languages, types, states).at[:, BOUNDARY].set(0),
+            "transitions": count(data.transition_prior.shape, *trigram, where=has_word),
+            "emissions": emissions.reshape(languages, types, states),
         }
 
     def tag_weights(self, state: TagState, data: TagData, warm: Array) -> Factor:
@@ -176,8 +179,8 @@ class MonolingualKernel:
             return lambda _, at: take(table, take(words, at)), jnp.ones_like(drawn[:, 0])
         table = self._emission_posterior(state, data).reshape(-1, states)
         mass = data.emission_prior.sum(1) if self.adapt == "nothing" else state.scales.mass
-        totals = state.counts["transitions"].sum((1, 2)) + mass + _TINY
-        own_share = totals / jnp.maximum(totals - 1, _TINY)
+        totals = state.counts["transitions"].sum((1, 2)) + mass + _LEAST_MASS
+        own_share = totals / jnp.maximum(totals - 1, _LEAST_MASS)
 
         def without_own_count(tags: Tags, at: Array) -> Array:
             tag, seen = take(tags, at), take(table, take(words, at))
@@ -187,7 +190,10 @@ class MonolingualKernel:
         return without_own_count, 1 / totals
 
     def _blocks(self, items: Array) -> Array:
-        """Split the last axis into blocks that fit a CPU's cache; the draws stay the same."""
+        """Split the last axis into blocks that fit a CPU's cache; the draws stay the same.
+
+        `layout.coarse` makes its size a multiple of a large power of two.
+        """
         size = items.shape[-1]
         return items.reshape(-1, math.gcd(size, _BLOCK) if self.blocked else size)
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 COLOURS = 3
 """Tags that are three places apart share no trigram, so each third can be drawn at once."""
@@ -83,15 +83,15 @@ def coarse(size: int) -> int:
 def lay_out(
     words: Sequence[Int[np.ndarray, " tokens"]],
     lengths: Int[np.ndarray, "languages sentences"],
-    ambiguous: np.ndarray,
+    ambiguous: Bool[np.ndarray, "languages types"],
     sets: Int[np.ndarray, "sets languages"],
     shards: int,
     languages_apart: bool = False,
 ) -> Text:
     """Share the sentences between shards.
 
-    `words` holds each language's word types, `ambiguous` is languages x types, and `sets` indexes
-    each language's tokens. `languages_apart` gives each language phases of its own.
+    `words` holds each language's word types, and `sets` indexes each language's tokens.
+    `languages_apart` gives each language phases of its own.
     """
     languages, types = ambiguous.shape
     totals = lengths.sum(0)
@@ -147,8 +147,10 @@ def _slots(groups: np.ndarray) -> tuple[np.ndarray, int]:
     return slots, int(sizes.max(initial=0))
 
 
-def in_corpus_order(values: np.ndarray, numbers: Any) -> np.ndarray:
-    """Turn chains x shards x places into chains x items, given the places' `numbers`."""
+def in_corpus_order(
+    values: Int[np.ndarray, "chains shards places"], numbers: Any
+) -> Int[np.ndarray, "chains items"]:
+    """The values of the real items, in the order of the places' `numbers`."""
     real = numbers >= 0
     return values[:, real][:, np.argsort(numbers[real])]
 

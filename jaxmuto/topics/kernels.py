@@ -151,7 +151,7 @@ class TopicKernel:
         spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
         own = lax.dynamic_slice_in_dim(jnp.pad(counts.ravel(), (0, spare)), cell[0], len(cell))
         shape = jnp.where(cell < pairs * self.topics, own + smoothing, 0)
-        logs = lax.optimization_barrier(draws.log_gamma(key, shape, cell)).reshape(part, -1)
+        logs = draws.log_gamma(key, shape, cell).reshape(part, -1)
         weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
         weights = lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs]
         return weights / weights.sum(axis=0)
@@ -246,7 +246,7 @@ class Collapsed(TopicKernel):
 
         # A row's draw is counted in the next step. Used at once, XLA would fuse the search into
         # every consumer and repeat it.
-        def move_row(carry: tuple[Array, ...], row: tuple[Array, ...]) -> tuple[Any, Array]:
+        def move_row(carry: tuple[Array, ...], row: tuple[Any, ...]) -> tuple[Any, Array]:
             counts, last_document, last_drawn = carry
             document, word, leaving, uniforms = row
             cells = jnp.concatenate([self._cells(last_document, last_drawn), leaving])
@@ -255,7 +255,10 @@ class Collapsed(TopicKernel):
             return (counts, document, drawn), last_drawn
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
-            document, uniforms = tokens.document[block], draws.uniform(key, tokens.number[block])
+            document, uniforms = (
+                tokens.document[block],
+                draws.two_uniforms(key, tokens.number[block]),
+            )
             nobody = (jnp.full(lanes, self.documents), jnp.zeros(lanes, jnp.int32))
             rows = (document, tokens.word[block], self._cells(document, old), uniforms)
             (counts, *last), drawn = lax.scan(move_row, (counts, *nobody), rows)
@@ -277,7 +280,7 @@ class Uncollapsed(TopicKernel):
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block].ravel() for slots in tokens[:3])
-            uniforms = draws.uniform(token_key, number)
+            uniforms = draws.two_uniforms(token_key, number)
             drawn = self.search.draw(uniforms, theta, jnp.zeros(()), beta, document, word)
             return drawn.reshape(old.shape), add(counts, self._cells(document, drawn))
 

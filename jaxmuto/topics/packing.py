@@ -1,8 +1,8 @@
 """Lay a corpus out for the topic kernels: documents over shards, tokens over lanes.
 
-A shard's documents are joined into one stream, which is cut into lanes of equal length. A row, the
-tokens at one position of every lane, then holds no two tokens of a document as long as no document
-is longer than a lane (McNaughton's wrap-around rule), and almost no slot is padding.
+A shard's documents are joined into one stream, which fills row after row. Where a row may hold no
+two tokens of a document, the stream is cut into lanes of equal length instead. That keeps them
+apart while no document is longer than a lane (McNaughton's wrap-around rule), with little padding.
 """
 
 from typing import NamedTuple
@@ -72,7 +72,7 @@ def pack(
     distinct: bool,
 ) -> Tokens:
     """Fill a layout. Every document's tokens are met in their own order, on any layout."""
-    shape = (layout.shards, layout.blocks * layout.rows, layout.lanes)
+    shape = (layout.shards, layout.blocks * layout.rows * layout.lanes)
     document, word, number = (
         np.full(shape, padding, np.int32) for padding in (layout.documents, vocabulary, -1)
     )
@@ -83,16 +83,17 @@ def pack(
         own, starts = lengths[first:last], offsets[first:last] - offsets[first]
         slot = np.arange(own.sum(), dtype=np.int32)
         length = max(-(-len(slot) // layout.lanes), own.max(initial=1) if distinct else 1)
-        lane, position = np.divmod(slot, np.int32(length))
         token = slot + np.int32(offsets[first])
         if distinct:
+            lane, position = np.divmod(slot, np.int32(length))
+            slot = position * layout.lanes + lane
             # A document that wraps is met first at the head of the next lane.
             for wrapped in np.flatnonzero(starts % length + own > length):
                 span = slice(starts[wrapped], starts[wrapped] + own[wrapped])
                 token[span] = np.roll(token[span], length - starts[wrapped] % length)
-        document[shard, position, lane] = np.repeat(np.arange(len(own), dtype=np.int32), own)
-        word[shard, position, lane] = words[token]
-        number[shard, position, lane] = token
+        document[shard, slot] = np.repeat(np.arange(len(own), dtype=np.int32), own)
+        word[shard, slot] = words[token]
+        number[shard, slot] = token
         blocks[shard] = -(-length // layout.rows)
     return Tokens(
         document.reshape(layout[:4]),

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, Num
 
-from jaxmuto.sampling.draws import invert
+from jaxmuto.sampling.draws import Uniforms, categorical, invert
 from jaxmuto.sampling.tables import columns, take
 
 
@@ -35,7 +35,7 @@ class TopicSearch:
 
     def draw(
         self,
-        uniforms: Float[Array, " tokens"],
+        uniforms: Uniforms,
         document_table: Num[Array, " document_cells"],
         smoothing: Float[Array, ""] | Float[Array, " document_cells"],
         word_table: Float[Array, " word_cells"],
@@ -56,15 +56,16 @@ class TopicSearch:
             folds.append(_fold(jnp.split(folds[-1], folds[-1].shape[1] // width, axis=1)))
 
         sums = columns(folds[-1])
-        column, point = invert(uniforms * sum(sums[1:], sums[0]), sums)
+        column, point = invert(uniforms[0] * sum(sums[1:], sums[0]), sums)
         for fold, width in zip(folds[-2::-1], self.widths[:0:-1], strict=True):
             first = jnp.arange(len(fold)) * fold.shape[1] + column
             cells = [take(fold.ravel(), first + at) for at in range(0, fold.shape[1], width)]
             row, point = invert(point, cells)
             column += row * width
+        column = lax.optimization_barrier(column)
         in_document, in_word = document * self.padded + column, word * self.padded + column
         cells = [weight((-1,), in_document + r * top, in_word + r * top) for r in range(rows)]
-        return column + invert(point, cells)[0] * top
+        return lax.optimization_barrier(column + categorical(uniforms[1], cells) * top)
 
 
 def _fold(rows: Sequence[Float[Array, "tokens width"]]) -> Float[Array, "tokens width"]:

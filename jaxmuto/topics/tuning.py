@@ -17,7 +17,7 @@ def tuning(topics: int, platform: str) -> Tuning:
     """The fastest shapes for this many topics."""
     one_fold = (16 if topics <= 512 else 32 if topics <= 2048 else 64,)
     if platform != "cpu":
-        return Tuning(2048, 2048, one_fold)
+        return Tuning(2048, 2048, (8,) if topics <= 128 else one_fold)
     if jax.__version_info__ < (0, 12):
         # Each operation of a loop's step is dispatched on its own, so few and large ones win.
         return Tuning(32, 128, one_fold) if topics <= 256 else Tuning(256, 16, one_fold)

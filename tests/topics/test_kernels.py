@@ -111,7 +111,7 @@ def test_the_folded_search_follows_the_weights(topics, widths):
 
     @jax.jit
     def draw(counts, beta, document, word):
-        uniforms = draws.uniform(jax.random.PRNGKey(0), jnp.arange(size))
+        uniforms = draws.two_uniforms(jax.random.PRNGKey(0), jnp.arange(size))
         tables = search.widen(counts), jnp.float32(0.1), search.widen(beta)
         return search.draw(uniforms, *tables, document, word)
 

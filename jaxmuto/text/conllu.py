@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import groupby, takewhile
+from itertools import takewhile
 from pathlib import Path
 from sys import intern
 
@@ -71,16 +71,21 @@ def _tag(cell: str) -> str:
     return cell.strip() or NO_VALUE
 
 
+def _blocks(lines: Iterator[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each run of lines that are not blank, after the number of its first."""
+    start = 1
+    for first in lines:
+        block = [first, *takewhile(str.strip, lines)] if first.strip() else []
+        if block:
+            yield start, block
+        start += len(block) + 1  # The blank line that ends it has been read too.
+
+
 def read_conllu(path: Path, lines: Iterable[str]) -> Iterator[Annotated]:
     """The sentences of a file. Ranges (`3-4`) and empty nodes (`8.1`) are not words."""
-    end = 1
     sentence = Annotated(0)
     above: list[str] = []
-    for is_filled, group in groupby(("" if line.isspace() else line for line in lines), bool):
-        block = list(group)
-        start, end = end, end + len(block)
-        if not is_filled:
-            continue
+    for start, block in _blocks(iter(lines)):
         comments = list(takewhile(lambda line: line.startswith("#"), block))
         for number, line in enumerate(comments, start):
             if found := _SENTENCE_ID.match(line):

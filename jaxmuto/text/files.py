@@ -24,6 +24,7 @@ _COMPRESSED: dict[str, Callable[..., Any]] = {
 _NOT_TEXT = {".doc", ".docx", ".ods", ".odt", ".parquet", ".pdf", ".rtf", ".xls", ".xlsx"}
 _ARCHIVES = {".7z", ".tar", ".tgz", ".zip", ".zst"}
 _BLOCK_CHARACTERS = 1 << 20
+_FIX = "save it as UTF-8, or name its encoding with --encoding (Windows writes cp1252 or utf-16)"
 
 
 def plain_name(path: Path) -> Path:
@@ -69,10 +70,6 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """The lines of a file without their ends. Only LF, CRLF and CR end a line."""
-    not_text = InputError(
-        f"{path} is not {encoding} text; save it as UTF-8, or name its encoding with --encoding "
-        "(Windows programs write cp1252 or utf-16)"
-    )
     with open_bytes(path) as file:
         text = io.TextIOWrapper(file, encoding)
         count = 0
@@ -80,7 +77,9 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             while block := text.read(_BLOCK_CHARACTERS):
                 block += text.readline(limits.LINE_CHARACTERS + 1)
                 if "\0" in block:
-                    raise InputError(f"{not_text}; it holds NUL characters")
+                    raise InputError(
+                        f"{path} holds NUL characters, so it is not {encoding} text; {_FIX}"
+                    )
                 # Files joined with `cat` have byte order marks inside too.
                 block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
                 lines = block.removesuffix("\n").split("\n")
@@ -91,7 +90,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
                     )
                 yield from lines
         except UnicodeError:
-            raise not_text from None
+            raise InputError(f"{path} is not {encoding} text; {_FIX}") from None
 
 
 def write_text(path: Path | str, text: str) -> None:

@@ -1,5 +1,6 @@
 """Paths as users type them, the files of a folder, and the cache. It imports no array library."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,8 +39,9 @@ def cache_folder() -> Path | None:
     """jaxmuto's folder in the user's cache, or None if it cannot be written to."""
     from platformdirs import user_cache_path
 
-    try:
-        folder = user_cache_path("jaxmuto", ensure_exists=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+    with contextlib.suppress(OSError, RuntimeError):
+        folder = user_cache_path("jaxmuto")
+        if folder.is_absolute():  # An account with no home gets a relative `~/.cache`.
+            folder.mkdir(parents=True, exist_ok=True)
+            return folder if os.access(folder, os.W_OK) else None
+    return None

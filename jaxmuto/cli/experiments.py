@@ -90,7 +90,8 @@ def run(parser: Parser) -> Action:
             return
         check_writable(arguments.out)
         join(arguments)
-        statuses: list[str] = [own.status for own in run_cells(cells, arguments.out, options)]
+        outcomes = run_cells(cells, arguments.out, options, arguments.config)
+        statuses: list[str] = [own.status for own in outcomes]
         done, skipped, failed = map(statuses.count, ("done", "skipped", "failed"))
         if failed:
             raise InputError(f"{failed} of {len(cells)} runs failed; the same command retries them")

@@ -36,7 +36,8 @@ def run(
     """
     cells = read_config(config, overrides, [only] if isinstance(only, str) else only)
     check_cells(cells)
-    return run_cells(cells, typed_path(out), RunOptions(**options))
+    file = None if isinstance(config, Mapping) else typed_path(config)
+    return run_cells(cells, typed_path(out), RunOptions(**options), file)
 
 
 def check_cells(cells: Sequence[Cell]) -> None:
@@ -44,7 +45,9 @@ def check_cells(cells: Sequence[Cell]) -> None:
     check_inputs({path: None for cell in cells for path in cell.job.paths()})
 
 
-def run_cells(cells: Sequence[Cell], out: Path, options: RunOptions) -> list[Outcome]:
+def run_cells(
+    cells: Sequence[Cell], out: Path, options: RunOptions, config: Path | None = None
+) -> list[Outcome]:
     """Check every cell's device and folder, and then run those that are not finished."""
     from jaxmuto.runs.fitter import text_key
     from jaxmuto.runs.folder import RunFolder
@@ -64,7 +67,9 @@ def run_cells(cells: Sequence[Cell], out: Path, options: RunOptions) -> list[Out
                 f"{folder.path} holds a finished run of other settings or inputs; choose another "
                 "--out, or replace such runs with --overwrite"
             )
-        folder.check(cell.job.paths(), options.overwrite)
+        # A run may replace its own `config.toml`, but not one that a user wrote.
+        theirs = [config] if config and not record else []
+        folder.check([*cell.job.paths(), *theirs], options.overwrite)
         return False
 
     finished = on_first_host(lambda: list(map(is_finished, cells)))

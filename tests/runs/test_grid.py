@@ -126,3 +126,11 @@ def test_a_damaged_run_is_named(name, config, tmp_path):
     (outcome.folder / name).write_text("[1")
     with pytest.raises(jaxmuto.InputError, match=r"seed-0.* damaged"):
         jaxmuto.compare(tmp_path / "out")
+
+
+def test_a_run_never_replaces_the_config_that_a_user_wrote(tmp_path):
+    config, text = tmp_path / "config.toml", '# Mine.\nmodel = "topics"\nsynthetic = 20\n'
+    config.write_text(text)
+    with pytest.raises(jaxmuto.InputError, match=r"config\.toml is one of the inputs"):
+        jaxmuto.run(config, tmp_path, overwrite=True)
+    assert config.read_text() == text

@@ -3,23 +3,19 @@
 Run as `python experiments/tagger_speed.py`, with JAXMUTO_DATA set and the machine otherwise idle.
 """
 
-import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
-import jax
 import numpy as np
+from benchmark.chains import RunningChains
+from benchmark.stopwatch import DATA, Stopwatch, labelled, seconds
 from hmmlearn.hmm import CategoricalHMM
+from markdown_table import print_table
 from tagger_baseline import CollapsedSampler
 
 from jaxmuto import Tagger, TagSettings
 from jaxmuto.sampling.devices import device_mesh
-from jaxmuto.sampling.driver import chain_keys, compile_kernel
 from jaxmuto.tagging.alignment.pairs import align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
 from jaxmuto.tagging.hmm import LanguageHMM
@@ -32,57 +28,53 @@ from jaxmuto.tagging.training import TrainingText, choose_kernel, tag_data
 from jaxmuto.tagging.vocabulary import Vocabulary
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.lexicon import Lexicon, write_lexicon
-from jaxmuto.text.parallel import ParallelText
 
 LANGUAGES = ["bg", "cs", "en", "et", "hu", "ro", "sl", "sr"]
 TIMED_SWEEPS = 20
 EM_ITERATIONS = 60
 
 
-def seconds(action: Callable[[], object], repeats: int = 1) -> float:
-    """The shortest of some runs."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - started)
-    return min(times)
+class Novel:
+    """The training part of 1984 in all its languages, and the protocol's lexicons."""
+
+    def __init__(self, mesh) -> None:
+        folder = DATA / "tagging/multext-east/parallel"
+        self.corpus = GoldCorpus({name: folder / f"{name}.conllu.gz" for name in LANGUAGES})
+        self.lexicons = {name: self.corpus.lexicon(name, ProtocolSettings()) for name in LANGUAGES}
+        self.training, self.mesh = len(self.corpus.text.ids) * 3 // 4, mesh
+        self.whole = self.corpus.head(LANGUAGES, self.training)
+
+    @cached_property
+    def links(self):
+        return align_all(self.whole, self.mesh)
+
+    def training_text(self, languages: int, cased: bool = True) -> tuple[TrainingText, np.ndarray]:
+        """The first few languages, and their aligned sets."""
+        part = self.corpus.head(LANGUAGES[:languages], self.training)
+        links = {pair: own for pair, own in self.links.items() if pair[1] in part.sentences}
+        return TrainingText.create(part.sentences, self.lexicons, cased), aligned_sets(part, links)
+
+    def write(self, folder: Path) -> list[str]:
+        """Write the files, and name them as `tags fit` takes them."""
+        texts, lexicons = (
+            {name: folder / f"{name}.{end}" for name in LANGUAGES} for end in ("txt", "tsv")
+        )
+        for name in LANGUAGES:
+            write_lines(texts[name], map(" ".join, self.whole.sentences[name]))
+            write_lexicon(lexicons[name], self.lexicons[name])
+        return ["--tokenized", *labelled(texts), *labelled(lexicons, "--lexicon=")]
 
 
-def our_sweep(text: TrainingText, sets: np.ndarray) -> float:
-    """Seconds a default sweep, with its share of the spelling prior's refreshes."""
-    mesh, settings, keys = device_mesh("cpu"), TagSettings(), chain_keys(0, 1)
-    program = compile_kernel(choose_kernel(settings, mesh), mesh)
-    data = program.place(tag_data(text, sets, settings, mesh.size), axis=0)
-    state = program.init(keys, data)
-
-    def advance() -> None:
-        nonlocal state
-        sweeps = np.int32(0), np.int32(TIMED_SWEEPS)
-        state, _ = jax.block_until_ready(program.advance(keys, state, data, *sweeps))
-
-    return seconds(advance, repeats=3) / TIMED_SWEEPS
+def our_chains(text: TrainingText, sets: np.ndarray, mesh, chains: int = 1) -> RunningChains:
+    """The default sampler. Twenty of its sweeps hold two refreshes of the spelling prior."""
+    settings = TagSettings()
+    data = tag_data(text, sets, settings, mesh.size)
+    return RunningChains(choose_kernel(settings, mesh), data, mesh, chains)
 
 
 def baseline_sweep(text: TrainingText, sets: np.ndarray, normalised: bool) -> float:
     data = single_shard(tag_data(text, sets, TagSettings(method="paper")))
     return seconds(CollapsedSampler(data, normalised).sweep, repeats=5)
-
-
-def whole_fit(text: ParallelText, lexicons: dict[str, Lexicon]) -> tuple[float, float]:
-    """Seconds and peak gigabytes of the command, from files to report, with nothing compiled."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        command = [str(Path(sys.executable).with_name("jaxmuto")), "tags", "fit", "--tokenized"]
-        for language, sentences in text.sentences.items():
-            write_lines(folder / f"{language}.txt", map(" ".join, sentences))
-            write_lexicon(folder / f"{language}.tsv", lexicons[language])
-            command += [f"{language}={language}.txt", "--lexicon", f"{language}={language}.tsv"]
-        command += ["--out", "run", "--quiet"]
-        environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(folder / "cache")}
-        options = {"cwd": folder, "env": environment, "stdout": subprocess.DEVNULL}
-        elapsed = seconds(lambda: subprocess.run(command, check=True, **options))
-    return elapsed, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
 
 
 def hmmlearn_em(sentences: Sentences, training: int, lexicon: Lexicon) -> tuple[float, Sentences]:
@@ -124,30 +116,28 @@ def hmmlearn_viterbi(hmm: LanguageHMM, sentences: Sentences) -> float:
 
 
 def main() -> None:
-    folder = Path(os.environ["JAXMUTO_DATA"]) / "tagging/multext-east/parallel"
-    corpus = GoldCorpus({name: folder / f"{name}.conllu.gz" for name in LANGUAGES})
-    lexicons = {name: corpus.lexicon(name, ProtocolSettings()) for name in LANGUAGES}
-    training = len(corpus.text.ids) * 3 // 4
-    whole = corpus.head(LANGUAGES, training)
-    fit, gigabytes = whole_fit(whole, lexicons)
-    links = align_all(whole, device_mesh("cpu"))
+    novel = Novel(device_mesh("cpu"))
+    with tempfile.TemporaryDirectory() as scratch:
+        watch = Stopwatch(Path(scratch))
+        watch.command(
+            "Whole fit", "tags", "fit", *novel.write(watch.scratch), "--device=cpu", "--out=run"
+        )
 
-    print("| Sampler | Languages | Milliseconds a sweep | Million tokens a second |")
-    print("|---|---|---|---|")
-    for count in (2, 4, 8):
-        part = corpus.head(LANGUAGES[:count], training)
-        sets = aligned_sets(part, {p: own for p, own in links.items() if p[1] in part.sentences})
-        text = TrainingText.create(part.sentences, lexicons, cased=True)
-        sweeps = {"jaxmuto": our_sweep(text, sets)}
-        if count == len(LANGUAGES):
-            text = TrainingText.create(part.sentences, lexicons, cased=False)
-            sweeps["Numba, the paper's"] = baseline_sweep(text, sets, normalised=True)
-            sweeps["Numba, without Z"] = baseline_sweep(text, sets, normalised=False)
-        for name, time_ in sweeps.items():
-            rate = text.lengths.sum() / time_ / 1e6
-            print(f"| {name} | {count} | {1000 * time_:.1f} | {rate:.1f} |", flush=True)
-    print(f"\nWhole fit: {fit:.1f} s and {gigabytes:.2f} GB")
+    def rows():
+        for count in (2, 4, 8):
+            text, sets = novel.training_text(count)
+            ours = partial(our_chains(text, sets, novel.mesh).run, TIMED_SWEEPS)
+            sweeps = {"jaxmuto": seconds(ours, repeats=3) / TIMED_SWEEPS}
+            if count == len(LANGUAGES):
+                text, sets = novel.training_text(count, cased=False)
+                sweeps["Numba, the paper's"] = baseline_sweep(text, sets, normalised=True)
+                sweeps["Numba, without Z"] = baseline_sweep(text, sets, normalised=False)
+            for name, elapsed in sweeps.items():
+                yield name, count, 1000 * elapsed, text.lengths.sum() / elapsed / 1e6
 
+    print_table(["Sampler", "Languages", "Milliseconds a sweep", "Million tokens a second"], rows())
+
+    corpus, training, lexicons = novel.corpus, novel.training, novel.lexicons
     english, gold = corpus.text.sentences["en"], corpus.tags["en"][training:]
     tagger, rest = Tagger(method="monolingual"), english[training:]
     for label in ("with compiling", "compiled"):

@@ -1,26 +1,27 @@
 """MuTo's topic sampler and inference beside tomotopy, on the same tokens and all cores.
 
-    python experiments/topic_speed.py [sweeps] [shapes] [convergence] [inference] [--device gpu]
+    python experiments/topic_speed.py [sweeps] [shapes] [convergence] [inference]
 
 The tokens are the German and English Wikipedia articles under a matching of all 2,500 words.
 Timings of the two alternate, and each side's best of `--repeats` counts.
 """
 
 import argparse
-import os
 import resource
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import jax
 import numpy as np
 import tomotopy
+from benchmark.chains import RunningChains
+from benchmark.stopwatch import DATA, seconds
 from scipy import sparse, special
 
 from jaxmuto import MuTo
 from jaxmuto.sampling.devices import core_count, device_mesh
-from jaxmuto.sampling.driver import chain_keys, compile_kernel
 from jaxmuto.topics.estep import EStep
 from jaxmuto.topics.fitting import read_corpora
 from jaxmuto.topics.inference import ShareInference
@@ -32,10 +33,13 @@ PARTS = ("sweeps", "shapes", "convergence", "inference")
 warnings.filterwarnings("ignore", message=".*workers.*")
 
 
+def wikipedia_files() -> dict[str, Path]:
+    return {code: DATA / f"topics/wikipedia-de-en/{code}.jsonl.gz" for code in ("en", "de")}
+
+
 def wikipedia(vocabulary: int) -> sparse.csr_array:
     """Documents x pairs. Past 2,500 words, where only speed is measured, words pair by rank."""
-    folder = Path(os.environ["JAXMUTO_DATA"]) / "topics" / "wikipedia-de-en"
-    sources = {code: folder / f"{code}.jsonl.gz" for code in ("en", "de")}
+    sources = wikipedia_files()
     model = MuTo(method="prior-only", vocabulary=2500, pairs=2500, topics=1, sweeps=1)
     corpora = read_corpora(sources, MuTo(vocabulary=vocabulary).settings)
     counts = [side.counts for side, _ in corpora.values()]
@@ -58,12 +62,6 @@ def ten_word_documents(counts: sparse.csr_array) -> sparse.csr_array:
     order = np.lexsort((np.random.default_rng(0).random(len(document)), document))
     words = np.repeat(counts.indices, counts.data)[order]
     return sparse.csr_array((np.ones(len(words), np.int32), (np.arange(len(words)) // 10, words)))
-
-
-def timed(function, *arguments, **options) -> float:
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
 
 
 class Peer:
@@ -94,36 +92,24 @@ class Peer:
         return total / len(words)
 
 
-class Ours:
-    """The E-step's compiled sweep, chunk by chunk as the driver runs it."""
+class Ours(RunningChains):
+    """The E-step's sweep over documents x pairs."""
 
     def __init__(self, counts, topics: int, mesh, chains: int = 1, warm_sweeps: int = 0) -> None:
         pairs = counts.shape[1]
         step = EStep(counts, topics, pairs, mesh)
         pairing = Pairing.unweighted(np.arange(pairs)[:, None], [pairs])
-        self.program = compile_kernel(step.kernel, mesh)
-        self.data = self.program.place(step.data(pairing, ALPHA, SMOOTHING, warm_sweeps), 0)
-        self.compile_seconds = timed(self.restart, chains) + timed(self.run, 0)
-
-    def restart(self, chains: int = 1, seed: int = 0) -> None:
-        self.keys, self.done = chain_keys(seed, chains), 0
-        self.state = self.program.init(self.keys, self.data)
-
-    def run(self, sweeps: int) -> float:
-        span = np.int32(self.done), np.int32(self.done + sweeps)
-        self.state, summary = self.program.advance(self.keys, self.state, self.data, *span)
-        self.done += sweeps
-        return float(summary["log_joint"][0])
+        super().__init__(
+            step.kernel, step.data(pairing, ALPHA, SMOOTHING, warm_sweeps), mesh, chains
+        )
 
 
 def compare_sweeps(name: str, counts, topics: int, mesh, repeats: int) -> None:
     ours, peer = Ours(counts, topics, mesh), Peer(counts, topics)
     sweeps = 10 if topics <= 200 else 3
     ours.run(sweeps), peer.run(sweeps)
-    seconds = np.min(
-        [[timed(side.run, sweeps) for side in (ours, peer)] for _ in range(repeats)], 0
-    )
-    own, other = counts.sum() * sweeps / seconds / 1e6
+    times = [[seconds(partial(side.run, sweeps)) for side in (ours, peer)] for _ in range(repeats)]
+    own, other = counts.sum() * sweeps / np.min(times, axis=0) / 1e6
     print(
         f"| {name}, {topics} topics | {own:.1f} | {other:.1f} | {own / other:.2f} "
         f"| {ours.compile_seconds:.1f} s |",
@@ -133,16 +119,17 @@ def compare_sweeps(name: str, counts, topics: int, mesh, repeats: int) -> None:
 
 def compare_convergence(counts, mesh) -> None:
     ours, peer = Ours(counts, 50, mesh, warm_sweeps=WARM_SWEEPS), Peer(counts, 50)
-    peer_seconds, goal = timed(peer.run, 250), peer.log_joint()
+    peer_seconds, goal = seconds(lambda: peer.run(250)), peer.log_joint()
     start = time.perf_counter()
     ours.restart()
     ours.run(WARM_SWEEPS + 20)  # Only states well past the warm start count.
-    while ours.run(10) < goal and ours.done < 2000:
+    while ours.run(10)["log_joint"] < goal and ours.done < 2000:
         pass
-    seconds = time.perf_counter() - start
+    elapsed = time.perf_counter() - start
     print(
-        f"log joint {goal:.3f} a token: tomotopy after 250 sweeps and {peer_seconds:.1f} s, ours "
-        f"after {ours.done} sweeps and {seconds:.1f} s ({seconds / peer_seconds:.2f} of its time)"
+        f"{counts.sum():,} tokens, log joint {goal:.3f} a token: tomotopy after 250 sweeps and "
+        f"{peer_seconds:.2f} s, ours after {ours.done} sweeps and {elapsed:.3f} s "
+        f"({peer_seconds / elapsed:.1f} times sooner)"
     )
 
 
@@ -160,9 +147,9 @@ def compare_inference(counts, mesh) -> None:
     def report(name: str, infer) -> None:
         start = time.perf_counter()
         shares = infer()
-        seconds = time.perf_counter() - start
+        elapsed = time.perf_counter() - start
         likelihood = (hidden * np.log(np.array(shares) @ beta)).sum() / hidden.sum()
-        print(f"| {name} | {likelihood:.4f} | {1000 * seconds:.0f} ms |")
+        print(f"| {name} | {likelihood:.4f} | {1000 * elapsed:.0f} ms |")
 
     print("| Inference | Held-out log likelihood | Time |\n|---|---|---|")
     for steps in (4, 10, 20):
@@ -177,27 +164,12 @@ def compare_inference(counts, mesh) -> None:
         )
 
 
-def compare_scale(counts, mesh) -> None:
-    """What fills an accelerator: many chains, and 100 million tokens."""
-    copies = -(-(10**8) // counts.sum())
-    for name, corpus, chains in (
-        ("1 chain", counts, 1),
-        ("32 chains", counts, 32),
-        ("100 million tokens", sparse.vstack([counts] * copies, format="csr"), 1),
-    ):
-        ours = Ours(corpus, 50, mesh, chains)
-        seconds = min(timed(ours.run, 20) for _ in range(3)) / 20
-        rate = chains * corpus.sum() / seconds
-        print(f"{name}: {1000 * seconds:.2f} ms a sweep, {rate:.3g} tokens a second")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=PARTS)
-    parser.add_argument("--device", default="cpu")
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
-    mesh, counts, repeats = device_mesh(arguments.device), wikipedia(2500), arguments.repeats
+    mesh, counts, repeats = device_mesh("cpu"), wikipedia(2500), arguments.repeats
     devices = f"{mesh.size} x {mesh.devices[0].device_kind}"
     print(f"JAX {jax.__version__}, {devices}, {counts.sum():,} tokens")
     print(
@@ -215,8 +187,6 @@ def main() -> None:
         compare_convergence(counts, mesh)
     if "inference" in arguments.parts:
         compare_inference(counts, mesh)
-    if arguments.device != "cpu":
-        compare_scale(counts, mesh)
 
 
 if __name__ == "__main__":

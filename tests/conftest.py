@@ -7,6 +7,8 @@ from hypothesis import settings
 
 # Two devices on any machine, so that sharding and parallel chains are always tested.
 jax.config.update("jax_num_cpu_devices", 2)
+# Several processes share a GPU, so none may take most of its memory at the start.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import timeit
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
@@ -52,10 +53,9 @@ def labelled(paths: Mapping[str, Path], option: str = "") -> list[str]:
     return [f"{option}{language}={path}" for language, path in paths.items()]
 
 
-def seconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
+def seconds(action: Callable[[], object], repeats: int = 1) -> float:
+    """The shortest of some runs."""
+    return min(timeit.repeat(action, "gc.enable()", repeat=repeats, number=1, globals={"gc": gc}))
 
 
 def apart(function: Callable[..., T], *arguments: object) -> T:

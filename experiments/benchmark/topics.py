@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import gensim
 from scipy import sparse
-from topic_speed import Ours, Peer, token_lists
+from topic_speed import Ours, Peer, token_lists, wikipedia_files
 
 import jaxmuto
 from benchmark.stopwatch import DATA, Stopwatch, apart, labelled, seconds
@@ -84,8 +84,7 @@ def every_stage(watch: Stopwatch, size: str) -> None:
 
 
 def wikipedia(watch: Stopwatch) -> None:
-    folder = DATA / "topics/wikipedia-de-en"
-    whole_fit(watch, {code: folder / f"{code}.jsonl.gz" for code in ("en", "de")}, {})
+    whole_fit(watch, wikipedia_files(), {})
 
 
 def head(source: Path, lines: int | None, folder: Path, name: str) -> Path:

@@ -91,7 +91,18 @@ def test_a_stopped_run_resumes_to_the_same_files(run, here, start, finish, conte
     assert contents(here / "again") == contents(here / run)
 
 
-def test_one_core_gives_the_files_of_many(here, start, finish, contents):
+@pytest.fixture(scope="module")
+def on_cpu(workspace, tmp_path_factory, start, finish):
+    """The workspace's runs as every core of the CPU fits them."""
+    if json.loads((workspace / "tags-run/run.json").read_text())["devices"].endswith("cpu"):
+        return workspace
+    out = tmp_path_factory.mktemp("cpu")
+    ended = finish(start("-m", "jaxmuto", *RUN_BOTH[:-1], out, cwd=workspace, JAX_PLATFORMS="cpu"))
+    assert ended.status == 0, ended.err
+    return out
+
+
+def test_one_core_gives_the_files_of_many(here, on_cpu, start, finish, contents):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two cores")
     pinned = (
@@ -103,17 +114,16 @@ def test_one_core_gives_the_files_of_many(here, start, finish, contents):
     for run in RUNS:
         assert json.loads((here / "again" / run / "run.json").read_text())["devices"] == "1 cpu"
         for table in ("metrics.json", "matching.tsv", "documents.tsv"):
-            assert contents(here / "again" / run).get(table) == contents(here / run).get(table)
+            assert contents(here / "again" / run).get(table) == contents(on_cpu / run).get(table)
 
 
-def test_two_hosts_resume_and_give_the_files_of_one(here, start, finish, contents):
+def test_two_hosts_resume_and_give_the_files_of_one(here, on_cpu, start, finish, contents):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         coordinator = f"127.0.0.1:{probe.getsockname()[1]}"
     # Checkpoints that only the first host can see, from a single process with as many devices.
     first = ("--only", "topics-run", "--checkpoint-seconds", "0")
-    stopped = finish(
-        start("-c", STOPPING, "after", 4, int(signal.SIGKILL), *RUN_BOTH, *first, cwd=here)
-    )
+    stopping = ("-c", STOPPING, "after", 4, int(signal.SIGKILL), *RUN_BOTH, *first)
+    stopped = finish(start(*stopping, cwd=here, JAX_NUM_CPU_DEVICES="2", JAX_PLATFORMS="cpu"))
     assert stopped.status == -signal.SIGKILL
     hosts = [
         start(
@@ -134,7 +144,7 @@ def test_two_hosts_resume_and_give_the_files_of_one(here, start, finish, content
     assert "resuming" in ended[0].err and not (here / "second").exists()
     for run in RUNS:
         assert json.loads((here / "again" / run / "run.json").read_text())["devices"] == "2 cpu"
-        assert contents(here / "again" / run) == contents(here / run)
+        assert contents(here / "again" / run) == contents(on_cpu / run)
 
 
 @pytest.mark.parametrize(

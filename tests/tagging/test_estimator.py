@@ -176,7 +176,7 @@ def test_too_many_tags_or_too_little_memory_is_refused(monkeypatch):
         Tagger().fit(TEXTS, many)
     monkeypatch.setattr("jaxmuto.sampling.devices._host_memory", lambda: 1e9)
     with pytest.raises(InputError, match="lower chains"):
-        Tagger(chains=100).fit(TEXTS, {"en": {"dog": [f"t{n}" for n in range(100)]}})
+        Tagger(chains=100, device="cpu").fit(TEXTS, {"en": {"dog": [f"t{n}" for n in range(100)]}})
 
 
 def test_an_unfitted_tagger_and_a_wrong_language_say_so(tagger):

@@ -86,8 +86,9 @@ def run_chains(
                 arrays = {f"state{i}": x for i, x in enumerate(jax.tree.leaves(to_host(state)))}
                 stacked = {name: np.stack(values) for name, values in jax.device_get(trace).items()}
                 monitor.save(stage, {**arrays, **stacked, "done": np.array(done)})
+    state = to_host(state)
     columns = {name: np.stack(values, axis=1) for name, values in jax.device_get(trace).items()}
-    return Chains(to_host(state), np.array(ends), columns)
+    return Chains(state, np.array(ends), columns)
 
 
 def to_host(tree: Any) -> Any:

@@ -127,12 +127,18 @@ class EStep:
         """Set the tables' rows. Every row costs time in each sweep, and a change recompiles."""
         self.kernel = replace(self.kernel, pairs=pairs)
 
+    def bytes_needed(self, chains: int) -> float:
+        """An upper estimate for one device: the tokens, and each chain's tables and search."""
+        layout, search = self.layout, self.kernel.search
+        block = float(layout.rows * layout.lanes)
+        cells = (layout.documents + 2.0 * self.kernel.pairs) * search.padded
+        searching = block * (search.widths[0] + search.padded // search.widths[0])
+        slots = layout.blocks * block
+        return 4 * (6 * slots + chains * (3 * slots + 6 * cells + searching))
+
     def check_memory(self, chains: int) -> None:
         """Refuse at once if this many chains cannot fit."""
-        slots = np.prod(self.layout[1:4], dtype=float)
-        cells = (self.layout.documents + 2.0 * self.kernel.pairs) * self.kernel.search.padded
-        needed = 4 * (6 * slots + chains * (3 * slots + 6 * cells))
-        check_memory(self.mesh, needed, "topics, chains or vocabulary")
+        check_memory(self.mesh, self.bytes_needed(chains), "topics, chains or vocabulary")
 
     def run(
         self,

@@ -16,6 +16,7 @@ from jaxmuto.topics.estep import EStep
 from jaxmuto.topics.kernels import Collapsed
 from jaxmuto.topics.pairing import Pairing
 from jaxmuto.topics.token_draw import TopicSearch
+from jaxmuto.topics.tuning import Tuning, tuning
 from tests.posterior import FALSE_ALARM, fit_p_value
 from tests.topics.enumerated import (
     ALPHA,
@@ -56,6 +57,12 @@ def test_a_schedule_samples_the_programs_posterior(schedule):
     states, chains = sample_toy(schedule)
     assert fit_p_value(states, log_posterior()) > FALSE_ALARM
     assert np.ptp(6 * chains.trace["log_joint"][:, -1] - log_posterior()[states]) < 1e-3
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_a_schedule_is_exact_when_its_search_folds(schedule, monkeypatch):
+    monkeypatch.setattr("jaxmuto.topics.estep.tuning", lambda *_: Tuning(2, 2, (2, 1)))
+    assert fit_p_value(sample_toy(schedule)[0], log_posterior()) > FALSE_ALARM
 
 
 class StaleTopics(Collapsed):
@@ -161,6 +168,20 @@ def test_sweeps_conserve_counts_and_no_matching_recompiles(corpus, schedule, wor
     assert advance._cache_size() == compiled
 
 
+@pytest.mark.skipif(jax.default_backend() == "cpu", reason="a CPU's arrays are on the host already")
+def test_an_e_step_reads_nothing_from_the_device_until_it_ends(corpus, monkeypatch):
+    class Sampled(Exception):
+        pass
+
+    def stop(_):
+        raise Sampled
+
+    step = EStep(corpus, 20, 60, device_mesh())
+    monkeypatch.setattr("jaxmuto.sampling.driver.to_host", stop)
+    with jax.transfer_guard_device_to_host("disallow_explicit"), pytest.raises(Sampled):
+        step.run(step.data(pairing(range(60), 60), 0.1, 0.1), chain_keys(0, 2), 10)
+
+
 def test_one_huge_document_costs_no_more_than_its_tokens(corpus):
     counts = sparse.vstack([corpus, sparse.csr_array(np.full((1, 60), 20_000))], format="csr")
     layout = EStep(counts, 20, 60, device_mesh()).layout
@@ -184,7 +205,10 @@ def abstract_sweep(kernel, layout, mesh, documents, chains):
 
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])
-def test_the_accelerator_schedule_lowers_without_float64_or_host_calls(corpus, platform):
+def test_the_accelerator_schedule_lowers_without_float64_or_host_calls(
+    corpus, platform, monkeypatch
+):
+    monkeypatch.setattr("jaxmuto.topics.estep.tuning", lambda topics, _: tuning(topics, platform))
     step = EStep(corpus, 50, 60, device_mesh(), schedule="uncollapsed", learn_priors=True)
     advance, arguments = abstract_sweep(step.kernel, step.layout, step.mesh, 300, 4)
     module = jax.export.export(advance, platforms=[platform])(*arguments).mlir_module()
@@ -199,4 +223,6 @@ def test_a_sweep_holds_no_array_of_tokens_by_topics(corpus, schedule):
     kernel = replace(step.kernel, pairs=2500, documents=200_000 // shards)
     advance, arguments = abstract_sweep(kernel, layout, step.mesh, 200_000, 1)
     memory = advance.lower(*arguments).compile().memory_analysis()
-    assert shards * (memory.temp_size_in_bytes + memory.argument_size_in_bytes) < 50 * tokens
+    step.layout, step.kernel = layout._replace(documents=kernel.documents), kernel
+    held = memory.temp_size_in_bytes + memory.argument_size_in_bytes
+    assert held < step.bytes_needed(1) < 50 * tokens / shards

@@ -154,7 +154,7 @@ class TopicKernel:
         logs = draws.log_gamma(key, shape, cell).reshape(part, -1)
         weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
         weights = lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs]
-        return weights / weights.sum(axis=0)
+        return weights * lax.optimization_barrier(1 / weights.sum(axis=0))
 
     def _cells(self, document: Array, topic: Array) -> Array:
         return document * self.search.padded + topic
@@ -225,8 +225,10 @@ class TopicKernel:
             keys = jax.random.split(key)
             return tuple(map(concentration.resample, keys, self._urns(state, data), priors))
 
-        def accumulate(sums: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-            return sums[0] + state.document_counts, sums[1] + state.pair_counts, sums[2] + 1
+        def accumulate(sums: tuple[Array, ...]) -> tuple[Array, ...]:
+            # Tied to the sums, or XLA would convert the counts to floats in every sweep.
+            counts = state.document_counts, state.pair_counts, 1
+            return tuple(map(jnp.add, *lax.optimization_barrier((sums, counts))))
 
         priors = (state.alpha, state.smoothing)
         if self.learn_priors:
@@ -255,12 +257,9 @@ class Collapsed(TopicKernel):
             return (counts, document, drawn), last_drawn
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
-            document, uniforms = (
-                tokens.document[block],
-                draws.two_uniforms(key, tokens.number[block]),
-            )
+            document, word, number = (slots[block] for slots in tokens[:3])
             nobody = (jnp.full(lanes, self.documents), jnp.zeros(lanes, jnp.int32))
-            rows = (document, tokens.word[block], self._cells(document, old), uniforms)
+            rows = (document, word, self._cells(document, old), draws.two_uniforms(key, number))
             (counts, *last), drawn = lax.scan(move_row, (counts, *nobody), rows)
             return jnp.concatenate([drawn[1:], last[1][None]]), add(counts, self._cells(*last))
 

@@ -18,6 +18,9 @@ class TopicSearch:
     The weights are folded: cut into rows, which are added up as whole vectors. The sums are folded
     again, down to each of `widths` in turn. A search of the narrowest sums finds a column, and one
     search a fold then finds the row. Any widths give the same distribution.
+
+    The barriers make XLA store each step's result, which it would otherwise work out again for
+    every use.
     """
 
     topics: int
@@ -69,7 +72,6 @@ class TopicSearch:
 
 
 def _fold(rows: Sequence[Float[Array, "tokens width"]]) -> Float[Array, "tokens width"]:
-    # Stored, or XLA would work the sums out again for each of the cells that a search reads.
     return lax.optimization_barrier(_total(rows))
 
 

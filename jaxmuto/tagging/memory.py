@@ -37,9 +37,10 @@ def sweep_bytes(text: TrainingText, settings: TagSettings, shards: int, on_cpu: 
     data = 24 * positions + 12 * (trigrams + emissions)
     state = (states + 6) * positions + 8 * (trigrams + emissions)
     working: float = state + 32 * positions + 64 * (trigrams + emissions) + 12 * normalisers
+    working += 4 * value_count(text, settings) * positions / languages  # Aligned sets x values.
     if not on_cpu:
-        # There all chains run at once, each with the weights of a whole colour and of all sets.
-        working += 4 * positions * (states / COLOURS + value_count(text, settings) / languages)
+        # There all chains run at once, each with the weights of a whole colour.
+        working += 4 * states * positions / COLOURS
         working *= settings.chains
     # Each chain's state is held twice while it is replaced.
     return data + 2 * settings.chains * state + working

@@ -63,12 +63,21 @@ def _devices(device: Device) -> list[Any]:
 def check_memory(mesh: Mesh, bytes_per_device: float, remedy: str) -> None:
     """Refuse a job whose estimated memory exceeds a device's; `remedy` names what to lower."""
     if platform(mesh) == "cpu":
-        needed, available = bytes_per_device * len(mesh.local_devices), _host_memory()
+        check_host_memory(bytes_per_device * len(mesh.local_devices), remedy)
     else:
-        needed, available = bytes_per_device, mesh.local_devices[0].memory_stats()["bytes_limit"]
+        available = mesh.local_devices[0].memory_stats()["bytes_limit"]
+        _refuse_excess(bytes_per_device, available, platform(mesh).upper(), remedy)
+
+
+def check_host_memory(needed: float, remedy: str) -> None:
+    """The same for what is held on the host, whatever the device."""
+    _refuse_excess(needed, _host_memory(), "CPU", remedy)
+
+
+def _refuse_excess(needed: float, available: float, holder: str, remedy: str) -> None:
     if needed > available:
         raise InputError(
-            f"this job needs about {needed / 1e9:.1f} GB but the {platform(mesh).upper()} has "
+            f"this job needs about {needed / 1e9:.1f} GB but the {holder} has "
             f"{available / 1e9:.1f} GB; lower {remedy}"
         )
 

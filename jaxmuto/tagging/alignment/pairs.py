@@ -13,7 +13,7 @@ from jax.sharding import Mesh
 from jaxtyping import Int
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import check_memory, core_count, device_mesh, platform
+from jaxmuto.sampling.devices import check_host_memory, core_count, device_mesh, platform
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE, compiled
 from jaxmuto.tagging.alignment.rivals import unrivalled
@@ -129,12 +129,11 @@ def _prepare(
     pairs_at_once: int,
 ) -> tuple[list[Side], Shapes]:
     """Encode each text while other threads compile the programs that the pairs will need."""
-    lengths, on_cpu = parallel_lengths(texts), platform(mesh) == "cpu"
+    lengths = parallel_lengths(texts)
     *_, second_longest, longest = np.sort(lengths, axis=0)
-    if on_cpu:
-        cells = longest @ np.minimum(second_longest, WIDEST) * pairs_at_once
-        check_memory(mesh, _BYTES_PER_CELL * cells / mesh.size, "the number of sentences")
-    shapes = choose_shapes(lengths, on_cpu)
+    cells = longest @ np.minimum(second_longest, WIDEST) * pairs_at_once
+    check_host_memory(_BYTES_PER_CELL * cells, "the number of sentences")
+    shapes = choose_shapes(lengths, on_cpu=platform(mesh) == "cpu")
     with ThreadPoolExecutor(core_count()) as pool:
         programs = pool.map(partial(compiled, mesh), shapes, shapes.values())
         sides = [

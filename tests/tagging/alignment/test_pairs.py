@@ -165,7 +165,7 @@ def test_bad_input_is_refused_by_name(monkeypatch):
         align_pair([["a"]], [["b"], ["c"]], DEFAULTS)
     monkeypatch.setattr(devices, "_host_memory", lambda: 100)
     with pytest.raises(InputError, match="lower the number of sentences"):
-        align_pair([["a"] * 9], [["b"] * 9], AlignSettings(device="cpu"))
+        align_pair([["a"] * 9], [["b"] * 9], DEFAULTS)
 
 
 def test_the_error_rate_on_xl_wa(real_data):

@@ -29,10 +29,13 @@ HABIT_WEIGHTS = (0.4, 1.6)
 FORM_WEIGHT = 0.6
 """Of the affinity that the matching shows between endings, and between lengths."""
 HUB_WEIGHT, USE_WEIGHT, TEMPERATURE = 0.35, 1.2, 1.5
+"""Of a word's crowding and of log uses; the sum is divided by the temperature."""
 HUB_EDGES = 10
 ANCHORS = (1024, 2048)
 """The most anchors in the near and in the wide context."""
 SEED_EVIDENCE = 7.5
+"""The prior's log odds above which a pair starts in the matching."""
+_ANCHOR_LETTERS, _ANCHOR_USES = 4, 3
 
 Topics = Sequence[Float[np.ndarray, "size words"] | None]
 """Each language's topic profiles, or None before there are any."""
@@ -196,5 +199,6 @@ def _crowding(
 def _shared_rare_words(first: Side, second: Side) -> list[str]:
     """Words past the vocabulary cap, mostly names, that both corpora spell alike: free anchors."""
     shared = (first.uses.keys() & second.uses.keys()) - (first.index.keys() & second.index.keys())
-    ranked = sorted((-min(first.uses[w], second.uses[w]), w) for w in shared if len(w) > 3)
-    return [word for rarity, word in ranked[: ANCHORS[-1]] if rarity <= -3]
+    uses = {w: min(first.uses[w], second.uses[w]) for w in shared if len(w) >= _ANCHOR_LETTERS}
+    ranked = sorted((-count, word) for word, count in uses.items() if count >= _ANCHOR_USES)
+    return [word for _, word in ranked[: ANCHORS[-1]]]

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -15,6 +16,17 @@ from jaxmuto.settings import Device
 
 SHARDS = "shards"
 """The name of the mesh axis, for `psum` and its relatives inside a kernel."""
+
+_COMPILER_OPTIONS: dict[str, dict[str, Any]] = {
+    "cpu": {
+        "xla_cpu_prefer_vector_width": 512,
+        # XLA would abort the process once one core had waited a minute, as it may after Ctrl-Z.
+        "xla_cpu_collective_call_warn_stuck_seconds": 2**20,
+        "xla_cpu_collective_call_terminate_timeout_seconds": 2**21,
+    },
+    # Loops and branches run on the GPU too. Otherwise each of their tests is a copy to the host.
+    "gpu": {"xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUSTOM_CALL,WHILE,CONDITIONAL"},
+}
 
 
 def core_count() -> int:
@@ -30,6 +42,11 @@ def device_mesh(device: Device = "auto") -> Mesh:
 def platform(mesh: Mesh) -> str:
     """`cpu`, `gpu` or `tpu`."""
     return mesh.devices.flat[0].platform
+
+
+def jit_for(mesh: Mesh, function: Callable[..., Any], **options: Any) -> Any:
+    """`jax.jit` with the compiler options that suit the mesh's devices."""
+    return jax.jit(function, compiler_options=_COMPILER_OPTIONS.get(platform(mesh)), **options)
 
 
 def use_every_core() -> bool:

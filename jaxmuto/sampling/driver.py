@@ -11,18 +11,10 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import UInt32
 
-from jaxmuto.sampling.devices import SHARDS, platform
+from jaxmuto.sampling.devices import SHARDS, jit_for, platform
 from jaxmuto.sampling.kernel import Kernel
 from jaxmuto.sampling.monitor import Monitor
 
-_CPU_OPTIONS = {
-    "xla_cpu_prefer_vector_width": 512,
-    # XLA would abort the process once one core had waited a minute, as it may after Ctrl-Z.
-    "xla_cpu_collective_call_warn_stuck_seconds": 2**20,
-    "xla_cpu_collective_call_terminate_timeout_seconds": 2**21,
-}
-# Loops and branches run on the GPU too. Otherwise each of their tests is a copy to the host.
-_GPU_OPTIONS = {"xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUSTOM_CALL,WHILE,CONDITIONAL"}
 _CPU_VMAP_SIZE = 2**13
 
 
@@ -103,12 +95,6 @@ def _agreed(decision: bool) -> bool:
     if jax.process_count() > 1:
         return bool(multihost_utils.broadcast_one_to_all(np.array(decision)))
     return decision
-
-
-def jit_for(mesh: Mesh, function: Callable[..., Any], **options: Any) -> Any:
-    """`jax.jit` with the compiler options that suit the mesh's devices."""
-    compiler_options = {"cpu": _CPU_OPTIONS, "gpu": _GPU_OPTIONS}.get(platform(mesh))
-    return jax.jit(function, compiler_options=compiler_options, **options)
 
 
 class Program:

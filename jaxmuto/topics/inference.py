@@ -21,8 +21,7 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Float, Int
 from scipy import sparse
 
-from jaxmuto.sampling.devices import platform
-from jaxmuto.sampling.driver import jit_for
+from jaxmuto.sampling.devices import jit_for, platform
 
 _WIDTH = 16
 """A document's distinct pairs are cut into segments of this many, so any length fits one shape."""

@@ -12,8 +12,7 @@ from jax import lax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Bool, Float, Int, UInt32
 
-from jaxmuto.sampling.devices import SHARDS, platform
-from jaxmuto.sampling.driver import jit_for
+from jaxmuto.sampling.devices import SHARDS, jit_for, platform
 from jaxmuto.tagging.alignment.hmm import forward_backward, model_one
 
 IDLE, MODEL_ONE, HMM = range(3)

@@ -123,8 +123,10 @@ def compare_convergence(counts, mesh) -> None:
     start = time.perf_counter()
     ours.restart()
     ours.run(WARM_SWEEPS + 20)  # Only states well past the warm start count.
-    while ours.run(10)["log_joint"] < goal and ours.done < 2000:
-        pass
+    while ours.run(10)["log_joint"] < goal:
+        if ours.done >= 2000:
+            print(f"tomotopy's log joint, {goal:.3f}, was not reached in {ours.done} sweeps")
+            return
     elapsed = time.perf_counter() - start
     print(
         f"{counts.sum():,} tokens, log joint {goal:.3f} a token: tomotopy after 250 sweeps and "

@@ -92,7 +92,7 @@ def _votes(
     # them, as Czech lacks articles, cannot speak against it.
     has_say = (source != language) & (shared != options).any(1)
     if has_lexicon:
-        lacking = ~allowed[:, 1:].any(1)
+        lacking = allowed[:, 1:].sum(1) == 0
         has_say &= ~(options & lacking[source]).any(1)
     weights = has_say * met.data / np.maximum(entries.tags.sum(1), 1)[met.col] ** _AMBIGUITY_POWER
     by_word = _incidence(met.row, np.arange(met.nnz), (members.shape[0], met.nnz))

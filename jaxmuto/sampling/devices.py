@@ -17,16 +17,13 @@ from jaxmuto.settings import Device
 SHARDS = "shards"
 """The name of the mesh axis, for `psum` and its relatives inside a kernel."""
 
-_COMPILER_OPTIONS: dict[str, dict[str, Any]] = {
-    "cpu": {
-        "xla_cpu_prefer_vector_width": 512,
-        # XLA would abort the process once one core had waited a minute, as it may after Ctrl-Z.
-        "xla_cpu_collective_call_warn_stuck_seconds": 2**20,
-        "xla_cpu_collective_call_terminate_timeout_seconds": 2**21,
-    },
-    # Loops and branches run on the GPU too. Otherwise each of their tests is a copy to the host.
-    "gpu": {"xla_gpu_enable_command_buffer": "FUSION,CUBLAS,CUSTOM_CALL,WHILE,CONDITIONAL"},
+_CPU_OPTIONS: dict[str, Any] = {
+    "xla_cpu_prefer_vector_width": 512,
+    # XLA would abort the process once one core had waited a minute, as it may after Ctrl-Z.
+    "xla_cpu_collective_call_warn_stuck_seconds": 2**20,
+    "xla_cpu_collective_call_terminate_timeout_seconds": 2**21,
 }
+_GPU_LOOP_OPTIONS = {"xla_gpu_enable_command_buffer": "FUSION,WHILE,CONDITIONAL"}
 
 
 def core_count() -> int:
@@ -44,9 +41,13 @@ def platform(mesh: Mesh) -> str:
     return mesh.devices.flat[0].platform
 
 
-def jit_for(mesh: Mesh, function: Callable[..., Any], **options: Any) -> Any:
-    """`jax.jit` with the compiler options that suit the mesh's devices."""
-    return jax.jit(function, compiler_options=_COMPILER_OPTIONS.get(platform(mesh)), **options)
+def jit_for(mesh: Mesh, function: Callable[..., Any], sweeps: bool = False, **options: Any) -> Any:
+    """`jax.jit` with the compiler options that suit the mesh's devices.
+
+    With `sweeps`, a GPU steers the loops itself, which saves a copy to the host at each turn.
+    """
+    chosen = {"cpu": _CPU_OPTIONS, "gpu": _GPU_LOOP_OPTIONS if sweeps else {}}.get(platform(mesh))
+    return jax.jit(function, compiler_options=chosen, **options)
 
 
 def use_every_core() -> bool:

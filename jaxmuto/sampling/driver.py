@@ -103,7 +103,7 @@ class Program:
     def __init__(self, kernel: Kernel, mesh: Mesh) -> None:
         self.kernel, self.mesh = kernel, mesh
         self.init = jit_for(mesh, self._init)
-        self.advance = jit_for(mesh, self._advance, donate_argnums=1)
+        self.advance = jit_for(mesh, self._advance, sweeps=True, donate_argnums=1)
 
     def place(self, fields: Any, axis: int) -> Any:
         """Put data (shards on axis 0) or a state (chains first, shards on axis 1) on the mesh."""

@@ -3,6 +3,7 @@ import json
 import tomllib
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
@@ -44,7 +45,11 @@ def test_the_resolved_config_is_the_same_job(run, here, workspace, jaxmuto):
 
 def test_infer_gives_the_training_documents_their_shares(here, jaxmuto):
     assert jaxmuto("topics infer --out new.tsv topics-run en=en.jsonl de=de.jsonl").status == 0
-    assert table("new.tsv") == table("topics-run/documents.tsv")
+    new, stored = np.array(table("new.tsv")), np.array(table("topics-run/documents.tsv"))
+    assert (new[0] == stored[0]).all() and (new[:, :2] == stored[:, :2]).all()
+    # An accelerator's compiler may order a sum differently each time that it runs.
+    rounding = 0 if jax.default_backend() == "cpu" else 1e-5
+    np.testing.assert_allclose(new[1:, 2:].astype(float), stored[1:, 2:].astype(float), rounding)
 
 
 def test_search_ranks_from_one(here, jaxmuto):

@@ -62,8 +62,11 @@ def configurations(data):
     return {"tags": tags, "values": np.pad(bits[:, len(free) :], ((0, 0), (0, 2)))}
 
 
-def last_states(kernel, data, sweeps=15):
-    """The last state of many independent chains, as an index into `configurations`."""
+def last_states(kernel, data, sweeps=80):
+    """The last state of many independent chains, as an index into `configurations`.
+
+    After 15 sweeps the chains still remember their start, and any sampler would be rejected.
+    """
     keys = chain_keys(0, CHAINS)
     state = run_chains(kernel, data, keys, sweeps, one_device(), trace_every=sweeps).state
     bits = state.tags[:, 0, np.unique(data.text.ambiguous)[1:]] // 2

@@ -1,4 +1,4 @@
-"""The shapes in which a sweep works, as measured on each kind of device."""
+"""The shapes in which a sweep works, chosen by timing a Zen 5 CPU and an H100."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ class Tuning(NamedTuple):
 
 
 def tuning(topics: int, platform: str) -> Tuning:
-    """The fastest shapes for this many topics."""
+    """The shapes for this many topics."""
     one_fold = (16 if topics <= 512 else 32 if topics <= 2048 else 64,)
     if platform != "cpu":
         return Tuning(2048, 2048, (8,) if topics <= 128 else one_fold)

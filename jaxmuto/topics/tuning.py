@@ -1,4 +1,4 @@
-"""The shapes in which a sweep works, chosen by timing a Zen 5 CPU and an H100."""
+"""The shapes in which a sweep works: timed on a Zen 5 CPU, and at 50 topics on an H100."""
 
 from typing import NamedTuple
 

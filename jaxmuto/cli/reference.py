@@ -11,7 +11,7 @@ from jaxmuto.runs.settings import HostSettings, Inputs, RunOptions, TagInputs
 from jaxmuto.settings import SamplerSettings, Settings
 from jaxmuto.tagging.alignment.settings import AlignSettings
 from jaxmuto.text.settings import ReadSettings, TextSettings
-from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
+from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings
 
 _INTRODUCTION = """\
 # Settings

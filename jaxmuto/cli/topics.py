@@ -24,7 +24,7 @@ from jaxmuto.cli.fitting import add_fit, conclude, run_fit
 from jaxmuto.cli.terminal import say, show_table
 from jaxmuto.settings import SamplerSettings
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
+from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings
 
 if TYPE_CHECKING:
     from jaxmuto.topics.estimator import MuTo

@@ -10,7 +10,7 @@ from jaxmuto.report.wording import MOST_LANGUAGES, omissions
 
 if TYPE_CHECKING:
     from jaxmuto.tagging.estimator import Tagger
-    from jaxmuto.tagging.scores import TagScore
+    from jaxmuto.tagging.evaluation.scores import TagScore
 
 _MOST_TAGS = 40
 _MOST_VALUES = 40

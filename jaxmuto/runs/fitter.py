@@ -54,7 +54,7 @@ class Fitter:
 
     def _topics(self, job: Job, monitor: Monitor) -> Result:
         from jaxmuto.topics.estimator import MuTo
-        from jaxmuto.topics.protocol import TopicCorpus
+        from jaxmuto.topics.evaluation.protocol import TopicCorpus
 
         texts = self._synthetic(job).texts if job.inputs.synthetic else job.inputs.texts
         corpus = self._once("corpus", lambda: TopicCorpus(texts))

@@ -15,7 +15,7 @@ from jaxmuto.runs.settings import Inputs, TagInputs
 from jaxmuto.settings import Settings
 from jaxmuto.tagging import settings as tagging
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.topics import task_settings
+from jaxmuto.topics.evaluation import settings as task_settings
 from jaxmuto.topics.settings import TopicSettings
 
 SCORE = "score"
@@ -34,7 +34,7 @@ class Declarations(NamedTuple):
 
 
 MODELS = {
-    "topics": Declarations(Inputs, TopicSettings, task_settings.ProtocolSettings),
+    "topics": Declarations(Inputs, TopicSettings, task_settings.TopicProtocolSettings),
     "tags": Declarations(TagInputs, TagSettings, tagging.ProtocolSettings),
 }
 

@@ -29,7 +29,7 @@ from jaxmuto.text.files import write_lines, write_text
 
 if TYPE_CHECKING:
     from jaxmuto.tagging.estimator import Tagger
-    from jaxmuto.tagging.scores import TagScore
+    from jaxmuto.tagging.evaluation.scores import TagScore
     from jaxmuto.topics.estimator import MuTo
 
 _PACKAGES = ("jax", "jaxlib", "numpyro", "numpy", "scipy", "icu4py", "simplemma", "stopwordsiso")

@@ -15,12 +15,12 @@ LOG_PRIOR_MEAN, LOG_PRIOR_SCALE = -2.0, 2.0
 """The log-normal prior of a learned concentration."""
 
 
-class Urns(NamedTuple):
+class CountHistogram(NamedTuple):
     """All that a Dirichlet-multinomial's likelihood needs to know of a table of counts."""
 
     histogram: Int[Array, " counts"]
     """How many cells hold 1, 2, ... Being integers, shards' histograms add up exactly."""
-    totals: Int[Array, " urns"]
+    totals: Int[Array, " tallies"]
     components: Int[Array, ""] | int
 
 
@@ -29,23 +29,25 @@ def histogram(counts: Int[Array, "*cells"], largest: int) -> Int[Array, " counts
     return add(jnp.zeros(largest, jnp.int32), counts - 1)
 
 
-def log_evidence(urns: Urns, concentration: Float[Array, ""]) -> Float[Array, ""]:
-    """The log probability of the draws counted in `urns`, in their order."""
-    counts = jnp.arange(1.0, len(urns.histogram) + 1)
-    cells = urns.histogram * (gammaln(counts + concentration) - gammaln(concentration))
-    mass = urns.components * concentration
-    return cells.sum() - (gammaln(urns.totals + mass) - gammaln(mass)).sum()
+def log_evidence(tallies: CountHistogram, concentration: Float[Array, ""]) -> Float[Array, ""]:
+    """The log probability of the draws counted in `tallies`, in their order."""
+    counts = jnp.arange(1.0, len(tallies.histogram) + 1)
+    cells = tallies.histogram * (gammaln(counts + concentration) - gammaln(concentration))
+    mass = tallies.components * concentration
+    return cells.sum() - (gammaln(tallies.totals + mass) - gammaln(mass)).sum()
 
 
-def resample(key: Key, urns: Urns, concentration: Float[Array, ""]) -> Float[Array, ""]:
+def resample(
+    key: Key, tallies: CountHistogram, concentration: Float[Array, ""]
+) -> Float[Array, ""]:
     """One slice-sampling step (Neal 2003) on the logarithm of the concentration."""
 
     def terms(log_value: Array) -> tuple[Array, ...]:
         # Beta functions, and differences taken before sums, keep float32 accurate.
-        value, totals = jnp.exp(log_value), jnp.maximum(urns.totals, 1)
+        value, totals = jnp.exp(log_value), jnp.maximum(tallies.totals, 1)
         return (
-            -betaln(value, jnp.arange(1.0, len(urns.histogram) + 1)),
-            jnp.where(urns.totals > 0, betaln(urns.components * value, totals), 0),
+            -betaln(value, jnp.arange(1.0, len(tallies.histogram) + 1)),
+            jnp.where(tallies.totals > 0, betaln(tallies.components * value, totals), 0),
             -0.5 * ((log_value - LOG_PRIOR_MEAN) / LOG_PRIOR_SCALE) ** 2,
         )
 
@@ -59,7 +61,7 @@ def resample(key: Key, urns: Urns, concentration: Float[Array, ""]) -> Float[Arr
         number, low, high, _, _ = carry
         point = low + draw(number) * (high - low)
         cells, totals, prior = jax.tree.map(jnp.subtract, terms(point), at_start)
-        inside = (urns.histogram * cells).sum() + totals.sum() + prior > level
+        inside = (tallies.histogram * cells).sum() + totals.sum() + prior > level
         low, high = jnp.where(point < start, point, low), jnp.where(point < start, high, point)
         return number + 1, low, high, point, inside | (high - low < 1e-5)
 

@@ -16,7 +16,7 @@ FEWEST_POINTS = 4
 _ROUNDING = 1e-3
 
 
-class Alignment(NamedTuple):
+class LabelAlignment(NamedTuple):
     """A one-to-one matching of two sets of distributions. The smaller set is matched in full."""
 
     first: Int[np.ndarray, " matched"]
@@ -58,7 +58,7 @@ def effective_sample_size(draws: Draws) -> float | None:
 
 def align(
     first: Float[np.ndarray, "first outcomes"], second: Float[np.ndarray, "second outcomes"]
-) -> Alignment:
+) -> LabelAlignment:
     """Match the rows so that their summed squared Hellinger distance is least."""
     from scipy.optimize import linear_sum_assignment
 
@@ -71,7 +71,7 @@ def align(
         return np.array(shared, float).clip(max=1)
 
     chance = overlaps(np.roll(columns, 1)).mean() if len(rows) > 1 else 0
-    return Alignment(rows, columns, overlaps(columns), float(chance))
+    return LabelAlignment(rows, columns, overlaps(columns), float(chance))
 
 
 def _halves(draws: Draws) -> Draws | None:

@@ -4,9 +4,10 @@ With z the normal quantile of the same rank, the quantile x of Gamma(a) has an e
 
     log(x / a) = f_0(z / sqrt(a)) + f_1(z / sqrt(a)) / a + f_2(z / sqrt(a)) / a^2 + ...
 
-Each f_k is a polynomial here, fitted by `experiments/gamma_polynomial.py`. For every a >= 1 the
-rank of the result is off by under one in a million, beside float32's own rounding. Unlike rejection
-sampling this needs no loop, so it vectorises on a CPU and is one kernel on an accelerator.
+Each f_k is a polynomial here, fitted by `experiments/calibration/gamma_polynomial.py`. For every a
+>= 1 the rank of the result is off by under one in a million, beside float32's own rounding. Unlike
+rejection sampling this needs no loop, so it vectorises on a CPU and is one kernel on an
+accelerator.
 """
 
 import functools

@@ -13,8 +13,8 @@ from jaxmuto.sampling.devices import SHARDS
 from jaxmuto.sampling.draws import Key
 from jaxmuto.sampling.tables import columns, count, take
 from jaxmuto.tagging.gibbs import Factor, MonolingualKernel, Tags, TagState, language_at
-from jaxmuto.tagging.layout import NO_SET, TagData
-from jaxmuto.tagging.vocabulary import BOUNDARY
+from jaxmuto.tagging.inputs.layout import NO_SET, TagData
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY
 
 # Floors that keep the logarithm of a weight, and the product of two inverses, finite.
 _LEAST_WEIGHT, _LEAST_NORMALISER = 1e-30, 1e-12

@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float, Int
 from numpyro.distributions import Distribution, constraints
 
 from jaxmuto.sampling import draws
-from jaxmuto.tagging.vocabulary import BOUNDARY
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY
 
 
 class SparseDirichlet(Distribution):

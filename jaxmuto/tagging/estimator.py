@@ -11,9 +11,9 @@ import numpy as np
 
 from jaxmuto.errors import InputError
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
-from jaxmuto.tagging.hmm import LanguageHMM, Tagged
-from jaxmuto.tagging.lexicons import LexiconSources
-from jaxmuto.tagging.scores import TagScore, score_tags
+from jaxmuto.tagging.decoding.hmm import LanguageHMM, Tagged
+from jaxmuto.tagging.evaluation.scores import TagScore, score_tags
+from jaxmuto.tagging.inputs.lexicons import LexiconSources
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.text.languages import find_language
 from jaxmuto.text.parallel import ParallelText
@@ -22,7 +22,7 @@ from jaxmuto.text.treebank import SentenceSource, Treebank, read_sentences
 
 if TYPE_CHECKING:
     from jaxmuto.sampling.monitor import Monitor
-    from jaxmuto.tagging.linking import LinkSources, Sets
+    from jaxmuto.tagging.inputs.linking import LinkSources, Sets
 
 logger = logging.getLogger(__name__)
 

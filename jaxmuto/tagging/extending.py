@@ -10,11 +10,11 @@ from jaxmuto.sampling.concentration import dirichlet_multinomial
 from jaxmuto.sampling.mcmc import Posterior
 from jaxmuto.tagging.fitting import Problem
 from jaxmuto.tagging.gibbs import TagState
-from jaxmuto.tagging.layout import TagData, single_shard
-from jaxmuto.tagging.lexicons import LexiconSources
-from jaxmuto.tagging.linking import LinkSources, Sets
+from jaxmuto.tagging.inputs.layout import TagData, single_shard
+from jaxmuto.tagging.inputs.lexicons import LexiconSources
+from jaxmuto.tagging.inputs.linking import LinkSources, Sets
+from jaxmuto.tagging.inputs.training_text import choose_kernel, tag_data
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import choose_kernel, tag_data
 from jaxmuto.text.parallel import ParallelText
 from jaxmuto.text.treebank import SentenceSource
 

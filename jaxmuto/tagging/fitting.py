@@ -13,13 +13,13 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.driver import Chains, chain_keys, run_chains
 from jaxmuto.sampling.monitor import Monitor
-from jaxmuto.tagging.layout import TagData
-from jaxmuto.tagging.lexicons import LexiconSources, read_lexicons
-from jaxmuto.tagging.linking import LinkSources, Sets, find_sets
-from jaxmuto.tagging.memory import check_size
+from jaxmuto.tagging.inputs.layout import TagData
+from jaxmuto.tagging.inputs.lexicons import LexiconSources, read_lexicons
+from jaxmuto.tagging.inputs.linking import LinkSources, Sets, find_sets
+from jaxmuto.tagging.inputs.memory import check_size
+from jaxmuto.tagging.inputs.training_text import TrainingText, choose_kernel, tag_data
+from jaxmuto.tagging.inputs.vocabulary import is_symbol
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText, choose_kernel, tag_data
-from jaxmuto.tagging.vocabulary import is_symbol
 from jaxmuto.text.parallel import ParallelText, read_parallel
 from jaxmuto.text.treebank import SentenceSource
 

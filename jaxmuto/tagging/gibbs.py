@@ -16,10 +16,10 @@ from jaxtyping import Array, Float, Int, UInt8
 from jaxmuto.sampling import draws
 from jaxmuto.sampling.draws import Key
 from jaxmuto.sampling.tables import count, draw_rows, take
-from jaxmuto.tagging import adaptation
-from jaxmuto.tagging.adaptation import Adapted, Scales
-from jaxmuto.tagging.layout import TagData
-from jaxmuto.tagging.vocabulary import BOUNDARY
+from jaxmuto.tagging.inputs.layout import TagData
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY
+from jaxmuto.tagging.priors import adaptation
+from jaxmuto.tagging.priors.adaptation import Adapted, Scales
 
 TALLIED_SWEEPS = 100
 _ADAPT_EVERY = 10

@@ -12,7 +12,7 @@ from numpyro import distributions as dist
 from jaxmuto.tagging.coupled import stick_weights
 from jaxmuto.tagging.distributions import SparseDirichlet, TableRows, TagStream
 from jaxmuto.tagging.gibbs import language_at
-from jaxmuto.tagging.layout import NO_SET, TagData
+from jaxmuto.tagging.inputs.layout import NO_SET, TagData
 
 
 def monolingual(data: TagData) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.monitor import Monitor
-from jaxmuto.tagging import references
 from jaxmuto.tagging.alignment.pairs import Links, align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
 from jaxmuto.tagging.estimator import Tagger
-from jaxmuto.tagging.linking import Sets
-from jaxmuto.tagging.scores import TagScore, score_tags, vote
-from jaxmuto.tagging.sentences import sentence_lengths
+from jaxmuto.tagging.evaluation import references
+from jaxmuto.tagging.evaluation.scores import TagScore, score_tags, vote
+from jaxmuto.tagging.inputs.linking import Sets
+from jaxmuto.tagging.inputs.sentences import sentence_lengths
 from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
 from jaxmuto.text.languages import find_language
 from jaxmuto.text.lexicon import Lexicon, lexicon_from_treebank

@@ -6,12 +6,12 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxmuto.sampling.driver import Chains
+from jaxmuto.tagging.decoding.hmm import LanguageHMM
 from jaxmuto.tagging.fitting import Problem
 from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, TagState
-from jaxmuto.tagging.hmm import LanguageHMM
-from jaxmuto.tagging.layout import TagData, in_corpus_order
+from jaxmuto.tagging.inputs.layout import TagData, in_corpus_order
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText
 
 _SAMPLES = 6
 _SAMPLE_LENGTH = 10

@@ -10,10 +10,10 @@ from jaxtyping import Int
 from numpyro import handlers
 
 from jaxmuto.tagging import model
-from jaxmuto.tagging.layout import TagData, in_corpus_order, single_shard
-from jaxmuto.tagging.sentences import by_sentence, sentence_lengths
+from jaxmuto.tagging.inputs.layout import TagData, in_corpus_order, single_shard
+from jaxmuto.tagging.inputs.sentences import by_sentence, sentence_lengths
+from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText, tag_data
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.lexicon import Lexicon, lexicon_from_treebank, write_lexicon
 from jaxmuto.text.treebank import Treebank

@@ -16,18 +16,19 @@ from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Source, read_documents
 from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.topics import evaluation, fitting, lookup, ranking
-from jaxmuto.topics.em import EStepFunction
+from jaxmuto.topics import fitting, lookup, ranking
+from jaxmuto.topics.corpora import Side
+from jaxmuto.topics.evaluation import metrics as evaluation
+from jaxmuto.topics.evaluation.held_out import HeldOut, complete_documents
+from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
-from jaxmuto.topics.held_out import HeldOut, complete_documents
 from jaxmuto.topics.inference import ShareInference
-from jaxmuto.topics.knowledge import Knowledge
-from jaxmuto.topics.priors import PriorFunction
-from jaxmuto.topics.problem import Side
-from jaxmuto.topics.search import Hits, SearchIndex
+from jaxmuto.topics.matching.problem import EStepFunction
+from jaxmuto.topics.priors.knowledge import Knowledge
+from jaxmuto.topics.priors.weights import PriorFunction
+from jaxmuto.topics.priors.word_lists import PairSource, word_lists
+from jaxmuto.topics.search.index import Hits, SearchIndex
 from jaxmuto.topics.settings import TopicSettings
-from jaxmuto.topics.task_settings import ScoreSettings, SearchSettings
-from jaxmuto.topics.word_lists import PairSource, word_lists
 
 
 class MuTo:

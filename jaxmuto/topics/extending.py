@@ -13,10 +13,10 @@ from jaxmuto.sampling.concentration import dirichlet_multinomial
 from jaxmuto.sampling.devices import SHARDS, device_mesh
 from jaxmuto.sampling.mcmc import Posterior
 from jaxmuto.text.documents import Source
-from jaxmuto.topics.estep import EStep
 from jaxmuto.topics.estimator import MuTo
-from jaxmuto.topics.kernels import TopicData, TopicState
-from jaxmuto.topics.pairing import Pairing
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.sampler.estep import EStep
+from jaxmuto.topics.sampler.kernels import TopicData, TopicState
 from jaxmuto.topics.settings import Schedule
 
 

@@ -11,9 +11,9 @@ from scipy import sparse
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.pipeline import Pipeline
-from jaxmuto.topics.matching import Edges
-from jaxmuto.topics.pairing import Pairing
-from jaxmuto.topics.problem import Vocabulary
+from jaxmuto.topics.corpora import TermVocabulary
+from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.settings import TopicSettings
 
 KIND = "topic model"
@@ -35,7 +35,7 @@ class DocumentTopics(NamedTuple):
 class Language:
     """What a model keeps of one language."""
 
-    vocabulary: Vocabulary
+    vocabulary: TermVocabulary
     documents: DocumentTopics
     word_topics: Float[np.ndarray, "words topics"]
     """The expected number of each word's tokens in each topic, for unmatched words too."""
@@ -133,7 +133,7 @@ class Fitted:
                     for name in ("shares", "tokens", "word_topics", *Edges._fields)
                 )
                 languages[own["label"]] = Language(
-                    Vocabulary(own["label"], Pipeline.from_json(own["pipeline"]), own["words"]),
+                    TermVocabulary(own["label"], Pipeline.from_json(own["pipeline"]), own["words"]),
                     DocumentTopics(
                         own["ids"], shares, own["excerpts"], tokens, own["unknown_rate"]
                     ),

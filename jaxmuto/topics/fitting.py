@@ -13,15 +13,16 @@ from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.text.documents import Documents, Source, read_documents
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.pipeline import Pipeline
-from jaxmuto.topics import paper_em, profile_em
-from jaxmuto.topics.em import EStepFunction, StochasticEM
-from jaxmuto.topics.estep import Estimates
+from jaxmuto.topics.corpora import Side, TermVocabulary
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
 from jaxmuto.topics.inference import ShareInference
-from jaxmuto.topics.knowledge import Knowledge
-from jaxmuto.topics.matching import Edges
-from jaxmuto.topics.pairing import Pairing
-from jaxmuto.topics.problem import Side, Vocabulary
+from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.matching.paper import em as paper_em
+from jaxmuto.topics.matching.problem import EStepFunction, MatchingProblem
+from jaxmuto.topics.matching.profile import em as profile_em
+from jaxmuto.topics.priors.knowledge import Knowledge
+from jaxmuto.topics.sampler.estep import Estimates
 from jaxmuto.topics.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
@@ -117,7 +118,7 @@ def fit(
     """Run stochastic EM, and describe the words and the documents under its result."""
     sides = [side for side, _ in corpora.values()]
     pairs, dictionaries = knowledge.language_pairs(sides, settings)
-    em = StochasticEM(sides, pairs, settings, mesh, monitor, e_step)
+    em = MatchingProblem(sides, pairs, settings, mesh, monitor, e_step)
     pairing, scores, estimates, candidates = _METHODS[settings.method](em)
     best, topics, trace = _in_order(estimates)
     alpha = float(best.alpha[0])
@@ -129,7 +130,7 @@ def fit(
     for number, (label, (side, starts)) in enumerate(corpora.items()):
         documents = document_topics(side, starts, pairing, number, infer)
         languages[label] = Language(
-            Vocabulary(label, side.pipeline, side.words),
+            TermVocabulary(label, side.pipeline, side.words),
             documents,
             word_topics[number][0],
             candidates[number - 1] if number else Edges.of([]),

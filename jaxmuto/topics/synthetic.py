@@ -39,7 +39,7 @@ _OWN_THEME, _OTHER_THEME, _LENGTH = 4.0, 0.1, 200
 
 
 @dataclass(frozen=True)
-class SyntheticCorpus:
+class SyntheticDocuments:
     """Unaligned documents, to be fitted with `tokenized=True`, and the truth behind them."""
 
     texts: dict[str, list[str]]
@@ -55,7 +55,7 @@ class SyntheticCorpus:
         return paths
 
 
-def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticCorpus:
+def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticDocuments:
     """Draw `documents` documents a language, with true translations planted as the matching."""
     themes = [[pair.split(":") for pair in theme.split()] for theme in _THEMES.split(";")]
     planted = [(english, german) for theme in themes for english, german in theme]
@@ -87,4 +87,4 @@ def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticCorpus:
         label: [" ".join(row) for row in vocabulary[rows].tolist()]
         for label, vocabulary, rows in zip(_BACKGROUND, vocabularies, words, strict=True)
     }
-    return SyntheticCorpus(texts, planted, len(themes))
+    return SyntheticDocuments(texts, planted, len(themes))

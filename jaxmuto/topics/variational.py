@@ -17,7 +17,7 @@ from numpyro.infer.util import constrain_fn
 from scipy import sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics.estep import Estimates
+from jaxmuto.topics.sampler.estep import Estimates
 from jaxmuto.topics.settings import TopicSettings
 
 _TRACE_POINTS = 20

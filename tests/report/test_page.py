@@ -14,8 +14,8 @@ from jaxmuto.report.charts import trace_chart
 from jaxmuto.report.page import write_report
 from jaxmuto.report.topic_page import top_rows
 from jaxmuto.report.wording import direction
+from jaxmuto.tagging.evaluation.scores import score_tags
 from jaxmuto.tagging.protocol import Evaluation
-from jaxmuto.tagging.scores import score_tags
 
 SCORE = score_tags([["NOUN", "NOUN", "NOUN", "<b>X"]], [["NOUN", "VERB", "VERB", "<b>X"]])
 

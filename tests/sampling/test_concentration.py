@@ -6,7 +6,7 @@ from jaxmuto.sampling import concentration
 from tests.posterior import FALSE_ALARM
 
 COUNTS = np.array([[4, 0, 1], [0, 0, 0], [2, 9, 0], [1, 1, 1]])
-URNS = concentration.Urns(concentration.histogram(COUNTS, 9), COUNTS.sum(axis=1), 3)
+URNS = concentration.CountHistogram(concentration.histogram(COUNTS, 9), COUNTS.sum(axis=1), 3)
 
 
 def exact(prior):

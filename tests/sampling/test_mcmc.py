@@ -6,7 +6,7 @@ import pytest
 from numpyro.infer import MCMC
 from scipy import special, stats
 
-from experiments import covariates, hierarchical_tagger
+from experiments.examples import covariates, hierarchical_tagger
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.mcmc import Gibbs
 from jaxmuto.tagging.extending import tag_posterior

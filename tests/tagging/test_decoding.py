@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxmuto.tagging import decoding
+from jaxmuto.tagging.decoding import trellis
 
 STATES = 4
 
@@ -26,8 +26,8 @@ def test_viterbi_and_confidences_match_enumeration(seed, sentences):
     hmm = random_model(seed)
     lengths = np.array(list(map(len, sentences)), int)
     words = np.array([word for sentence in sentences for word in sentence], int)
-    tags = decoding.viterbi(*hmm, words, lengths)
-    confidences = decoding.confidences(*hmm, words, lengths, tags)
+    tags = trellis.viterbi(*hmm, words, lengths)
+    confidences = trellis.confidences(*hmm, words, lengths, tags)
     for sentence, end in zip(sentences, np.cumsum(lengths), strict=True):
         if sentence:
             own = slice(end - len(sentence), end)
@@ -43,7 +43,7 @@ def test_a_very_long_sentence_is_tagged_whole_and_changes_no_other():
     hmm = random_model(0)
     words = np.random.default_rng(0).integers(5, size=10_020)
     lengths = np.array([10, 10_000, 10])
-    tags = decoding.viterbi(*hmm, words, lengths)
+    tags = trellis.viterbi(*hmm, words, lengths)
     assert (hmm[1][words, tags] > 0).all()
-    assert (tags[-10:] == decoding.viterbi(*hmm, words[-10:], lengths[-1:])).all()
-    assert (decoding.confidences(*hmm, words, lengths, tags) > 0).all()
+    assert (tags[-10:] == trellis.viterbi(*hmm, words[-10:], lengths[-1:])).all()
+    assert (trellis.confidences(*hmm, words, lengths, tags) > 0).all()

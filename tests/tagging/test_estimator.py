@@ -13,10 +13,10 @@ from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.driver import chain_keys, run_chains
 from jaxmuto.tagging.estimator import Tagger
 from jaxmuto.tagging.extending import tag_posterior
-from jaxmuto.tagging.layout import in_corpus_order
-from jaxmuto.tagging.linking import find_sets
+from jaxmuto.tagging.inputs.layout import in_corpus_order
+from jaxmuto.tagging.inputs.linking import find_sets
+from jaxmuto.tagging.inputs.training_text import TrainingText, choose_kernel, tag_data
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText, choose_kernel, tag_data
 from jaxmuto.text.parallel import ParallelText, read_parallel
 from tests.tagging.toy import one_device
 

@@ -11,9 +11,9 @@ from jaxmuto.sampling.driver import Program, chain_keys
 from jaxmuto.tagging import model
 from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
 from jaxmuto.tagging.gibbs import MonolingualKernel
-from jaxmuto.tagging.layout import single_shard
+from jaxmuto.tagging.inputs.layout import single_shard
+from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText, tag_data
 from tests.posterior import FALSE_ALARM, fit_p_value
 from tests.tagging import toy
 

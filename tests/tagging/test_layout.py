@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxmuto.tagging.layout import coarse, in_corpus_order, lay_out
+from jaxmuto.tagging.inputs.layout import coarse, in_corpus_order, lay_out
 
 TYPES = 4
 LENGTHS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1, max_size=8)

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from scipy.special import gammaln, softmax
 
-from jaxmuto.tagging import adaptation
-from jaxmuto.tagging.projection import projected_counts
+from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
+from jaxmuto.tagging.inputs.vocabulary import Vocabulary
+from jaxmuto.tagging.priors import adaptation
+from jaxmuto.tagging.priors.projection import projected_counts
+from jaxmuto.tagging.priors.spelling import Guesser
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.spelling import Guesser
-from jaxmuto.tagging.training import TrainingText, tag_data
-from jaxmuto.tagging.vocabulary import Vocabulary
 from jaxmuto.text.lexicon import read_lexicon
 
 ENGLISH = read_lexicon(

@@ -3,8 +3,8 @@ import pytest
 
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.tagging.evaluation.scores import score_tags, vote
 from jaxmuto.tagging.protocol import GoldCorpus, shuffled
-from jaxmuto.tagging.scores import score_tags, vote
 from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
 
 

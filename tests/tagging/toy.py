@@ -14,9 +14,9 @@ from scipy.special import logsumexp
 from jaxmuto.sampling.devices import SHARDS, device_mesh
 from jaxmuto.sampling.driver import chain_keys, run_chains
 from jaxmuto.tagging.distributions import SparseDirichlet
-from jaxmuto.tagging.layout import single_shard
+from jaxmuto.tagging.inputs.layout import single_shard
+from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.tagging.training import TrainingText, tag_data
 
 CHAINS = 4000
 SENTENCES = {"xx": [["a", "b", "a"], ["n"]], "yy": [["c", "d"], ["v"]]}

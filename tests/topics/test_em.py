@@ -7,9 +7,10 @@ import pytest
 from scipy import sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics import paper_step, tiles
-from jaxmuto.topics.pairing import Pairing
-from jaxmuto.topics.priors import EditPrior
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.matching.paper import step as paper_step
+from jaxmuto.topics.matching.profile import tiles
+from jaxmuto.topics.priors.weights import EditPrior
 from jaxmuto.topics.variational import Variational
 from tests.topics import toy
 

@@ -5,9 +5,9 @@ import pytest
 
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.monitor import Monitor
-from jaxmuto.topics import protocol
+from jaxmuto.topics.evaluation import protocol
+from jaxmuto.topics.evaluation.settings import TopicProtocolSettings
 from jaxmuto.topics.settings import TopicSettings
-from jaxmuto.topics.task_settings import ProtocolSettings
 from tests.topics import toy
 
 
@@ -74,7 +74,7 @@ def test_disjoint_halves_hide_every_counterpart(tmp_path):
     gold.write_text("".join(f"{a}\t{b}\n" for a, b in toy.translations("de")))
     corpus = protocol.TopicCorpus({name: toy.texts()[name] for name in ("en", "de")})
     settings = TopicSettings(**toy.SETTINGS, method="prior-only", dictionary=gold)
-    split = ProtocolSettings(gold=gold, paired=True, disjoint_halves=True, held_out_share=0.2)
+    split = TopicProtocolSettings(gold=gold, paired=True, disjoint_halves=True, held_out_share=0.2)
     metrics, model = corpus.evaluate(settings, split, Monitor(False))
     english, german = (set(own.ids) for own in model.documents.values())
     assert (len(english), len(german), len(english | german)) == (60, 60, 120)
@@ -89,7 +89,7 @@ def test_the_split_does_not_depend_on_the_order_of_documents():
     def kept(order):
         sources = {name: dict(order(own.items())) for name, own in toy.texts().items()}
         corpora = {side.language: side.corpus for side in toy.sides(sources)}
-        rows = protocol._training_rows(corpora, ProtocolSettings(disjoint_halves=True), 0)
+        rows = protocol._training_rows(corpora, TopicProtocolSettings(disjoint_halves=True), 0)
         return {name: set(np.array(corpora[name].ids)[rows[name]]) for name in rows}
 
     assert kept(list) == kept(reversed)

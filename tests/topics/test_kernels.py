@@ -12,11 +12,11 @@ from scipy import sparse, special, stats
 from jaxmuto.sampling import concentration, draws
 from jaxmuto.sampling.devices import SHARDS, device_mesh
 from jaxmuto.sampling.driver import chain_keys, compile_kernel, run_chains
-from jaxmuto.topics.estep import EStep
-from jaxmuto.topics.kernels import Collapsed
-from jaxmuto.topics.pairing import Pairing
-from jaxmuto.topics.token_draw import TopicSearch
-from jaxmuto.topics.tuning import Tuning, tuning
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.sampler.estep import EStep
+from jaxmuto.topics.sampler.kernels import Collapsed
+from jaxmuto.topics.sampler.token_draw import TopicSearch
+from jaxmuto.topics.sampler.tuning import Tuning, tuning
 from tests.posterior import FALSE_ALARM, fit_p_value
 from tests.topics.enumerated import (
     ALPHA,
@@ -61,7 +61,7 @@ def test_a_schedule_samples_the_programs_posterior(schedule):
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
 def test_a_schedule_is_exact_when_its_search_folds(schedule, monkeypatch):
-    monkeypatch.setattr("jaxmuto.topics.estep.tuning", lambda *_: Tuning(2, 2, (2, 1)))
+    monkeypatch.setattr("jaxmuto.topics.sampler.estep.tuning", lambda *_: Tuning(2, 2, (2, 1)))
     assert fit_p_value(sample_toy(schedule)[0], log_posterior()) > FALSE_ALARM
 
 
@@ -208,7 +208,9 @@ def abstract_sweep(kernel, layout, mesh, documents, chains):
 def test_the_accelerator_schedule_lowers_without_float64_or_host_calls(
     corpus, platform, monkeypatch
 ):
-    monkeypatch.setattr("jaxmuto.topics.estep.tuning", lambda topics, _: tuning(topics, platform))
+    monkeypatch.setattr(
+        "jaxmuto.topics.sampler.estep.tuning", lambda topics, _: tuning(topics, platform)
+    )
     step = EStep(corpus, 50, 60, device_mesh(), schedule="uncollapsed", learn_priors=True)
     advance, arguments = abstract_sweep(step.kernel, step.layout, step.mesh, 300, 4)
     module = jax.export.export(advance, platforms=[platform])(*arguments).mlir_module()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics.knowledge import Knowledge
+from jaxmuto.topics.priors.knowledge import Knowledge
 from jaxmuto.topics.settings import TopicSettings
 from tests.topics import toy
 

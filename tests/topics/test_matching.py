@@ -6,9 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from jaxmuto.topics.candidates import CANDIDATES, gather_candidates, match_probabilities
-from jaxmuto.topics.matching import Edges, assign_dense, assign_sparse, merge
-from jaxmuto.topics.tiles import pad_tile
+from jaxmuto.topics.matching.edges import Edges, assign_dense, assign_sparse, merge
+from jaxmuto.topics.matching.profile.candidates import (
+    CANDIDATES,
+    gather_candidates,
+    match_probabilities,
+)
+from jaxmuto.topics.matching.profile.tiles import pad_tile
 
 WEIGHTS = arrays(
     np.float32,

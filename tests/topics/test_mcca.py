@@ -3,8 +3,8 @@ import pytest
 from scipy import linalg, sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics import mcca
-from jaxmuto.topics.matching import Edges
+from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.priors import mcca
 from tests.topics import toy
 
 ALL = slice(None)

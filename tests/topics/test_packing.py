@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxmuto.topics import packing
+from jaxmuto.topics.sampler import packing
 
 
 @given(

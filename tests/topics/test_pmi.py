@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from jaxmuto.topics import pmi
+from jaxmuto.topics.priors import pmi
 
 ALL = slice(None)
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
-from jaxmuto.topics import neighbours, profiles
-from jaxmuto.topics.tiles import TiledSide
+from jaxmuto.topics.matching import neighbours
+from jaxmuto.topics.matching.profile import profiles
+from jaxmuto.topics.matching.profile.tiles import TiledSide
 from tests.topics import toy
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics import search
-from jaxmuto.topics.glosses import spellings
+from jaxmuto.topics.search import index as search
+from jaxmuto.topics.search.terms import spellings
 from tests.topics import toy
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxmuto.tagging.alignment.tiles import WIDEST
-from jaxmuto.tagging.alignment.words import Side
+from jaxmuto.tagging.alignment.words import AlignerSide
 
 _JUMPS = np.arange(-WIDEST, WIDEST + 1)
 _PSEUDO_COUNTS = 10 / (1 + np.abs(_JUMPS - 1)) ** 2
@@ -14,7 +14,7 @@ _FLOOR = 0.002
 
 
 def jump_weights(
-    links: Int[np.ndarray, "links 2"], sides: tuple[Side, Side]
+    links: Int[np.ndarray, "links 2"], sides: tuple[AlignerSide, AlignerSide]
 ) -> Float[np.ndarray, "2 jumps"]:
     """For each direction, the weight of each jump, counted between consecutive linked tokens."""
     links, counts = links.astype(np.int64), np.stack([_PSEUDO_COUNTS] * 2)

@@ -16,12 +16,12 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import check_host_memory, core_count, device_mesh, platform
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE, compiled
-from jaxmuto.tagging.alignment.rivals import unrivalled
+from jaxmuto.tagging.alignment.conflicts import without_conflicts
+from jaxmuto.tagging.alignment.em import LinkPosterior, Training
 from jaxmuto.tagging.alignment.settings import AlignSettings
 from jaxmuto.tagging.alignment.tiles import WIDEST, Shapes, choose_shapes
-from jaxmuto.tagging.alignment.training import Posterior, Training
-from jaxmuto.tagging.alignment.words import Side, encode
-from jaxmuto.tagging.sentences import Sentences, parallel_lengths
+from jaxmuto.tagging.alignment.words import AlignerSide, encode
+from jaxmuto.tagging.inputs.sentences import Sentences, parallel_lengths
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.links import write_links
 from jaxmuto.text.parallel import ParallelText, Sentence, read_parallel
@@ -127,7 +127,7 @@ def _prepare(
     settings: AlignSettings,
     mesh: Mesh,
     pairs_at_once: int,
-) -> tuple[list[Side], Shapes]:
+) -> tuple[list[AlignerSide], Shapes]:
     """Encode each text while other threads compile the programs that the pairs will need."""
     lengths = parallel_lengths(texts)
     *_, second_longest, longest = np.sort(lengths, axis=0)
@@ -145,7 +145,7 @@ def _prepare(
 
 
 def _align(
-    sides: Sequence[Side],
+    sides: Sequence[AlignerSide],
     shapes: Shapes,
     settings: AlignSettings,
     mesh: Mesh,
@@ -164,10 +164,10 @@ def _align(
     return links[np.lexsort((j, i))].astype(np.int32)
 
 
-def _one_to_one(posterior: Posterior) -> Int[np.ndarray, "links 2"]:
+def _one_to_one(posterior: LinkPosterior) -> Int[np.ndarray, "links 2"]:
     """The links that are the best of both their words. The earlier of two equal ones wins."""
     tokens, weights = posterior
     first, second = tokens.astype(np.int64).T
     # A positive float's bits are ordered as it is.
     rank = weights.view(np.int32).astype(np.int64) << 32 | np.arange(len(weights))[::-1]
-    return tokens[unrivalled(np.stack([2 * first, 2 * second + 1]), rank)]
+    return tokens[without_conflicts(np.stack([2 * first, 2 * second + 1]), rank)]

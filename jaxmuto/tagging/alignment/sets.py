@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from jaxtyping import Int
 
-from jaxmuto.tagging.alignment.rivals import unrivalled
-from jaxmuto.tagging.sentences import sentence_offsets
+from jaxmuto.tagging.alignment.conflicts import without_conflicts
+from jaxmuto.tagging.inputs.sentences import sentence_offsets
 from jaxmuto.text.parallel import ParallelText
 
 _CHUNK_CELLS = 1 << 19
@@ -44,7 +44,7 @@ def aligned_sets(
         chunks = np.array_split(seeds, 1 + len(seeds) * len(columns) ** 2 // _CHUNK_CELLS)
         parts = [_dense_core(partners[:, chunk], partners) for chunk in chunks]
         members, strength = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-        winners = members[:, unrivalled(members, strength * len(free) + luck[seeds])]
+        winners = members[:, without_conflicts(members, strength * len(free) + luck[seeds])]
         found.append(winners)
         free[winners] = False
         edges = {pair: ends[:, free[ends].all(axis=0)] for pair, ends in edges.items()}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Int, UInt32
 
-from jaxmuto.tagging.alignment.words import Side
+from jaxmuto.tagging.alignment.words import AlignerSide
 
 Shapes = dict[int, int]
 """For each width in tokens, from the narrowest up, the sentence pairs in a tile."""
@@ -59,7 +59,7 @@ def _narrowest(widths: list[int], lengths: np.ndarray) -> np.ndarray:
     return np.searchsorted(widths, np.minimum(lengths, WIDEST))
 
 
-def pack(first: Side, second: Side, shapes: Shapes) -> list[Tiles]:
+def pack(first: AlignerSide, second: AlignerSide, shapes: Shapes) -> list[Tiles]:
     """Tiles for every sentence that has words on both sides. No cell is owned twice."""
     windows = _windows((first, second))
     places = _narrowest(list(shapes), (windows.stop - windows.start).max(axis=1))
@@ -76,7 +76,7 @@ def pack(first: Side, second: Side, shapes: Shapes) -> list[Tiles]:
     return packed
 
 
-def _windows(sides: tuple[Side, Side]) -> _Windows:
+def _windows(sides: tuple[AlignerSide, AlignerSide]) -> _Windows:
     """A pair that fits a tile is one window; a longer one is a band of windows on its diagonal.
 
     Each of those owns the middle half of its longer side, so they overlap by half.

@@ -10,7 +10,7 @@ import numpy as np
 from anyascii import anyascii
 from jaxtyping import Int, UInt32
 
-from jaxmuto.tagging.sentences import Sentences, distinct_forms, sentence_offsets
+from jaxmuto.tagging.inputs.sentences import Sentences, distinct_forms, sentence_offsets
 from jaxmuto.text.normalise import fold
 
 _SHORTEST_STEM, _LONGEST_STEM = 3, 32
@@ -19,7 +19,7 @@ _SPELT_LETTERS = 8
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Side(NamedTuple):
+class AlignerSide(NamedTuple):
     """Sentences end to end. The arrays have one more entry than tokens: index -1 is padding."""
 
     offsets: Int[np.ndarray, " sentences+1"]
@@ -32,7 +32,7 @@ class Side(NamedTuple):
         return int(self.stems[-1]) + 1
 
 
-def encode(sentences: Sentences, language: str, stem_count: int) -> Side:
+def encode(sentences: Sentences, language: str, stem_count: int) -> AlignerSide:
     """Fold each form, and give it its stem's number and its spelling."""
     forms, tokens = distinct_forms(sentences)
     words = [fold(form, language) for form in forms]
@@ -44,7 +44,9 @@ def encode(sentences: Sentences, language: str, stem_count: int) -> Side:
     numbers = {stem: number for number, stem in enumerate(by_frequency)}
     tokens = np.append(tokens, len(forms))
     form_stems = np.array([*(numbers[stem_of[word]] for word in words), len(numbers)])
-    return Side(sentence_offsets(sentences), form_stems[tokens], spellings([*words, ""])[tokens])
+    return AlignerSide(
+        sentence_offsets(sentences), form_stems[tokens], spellings([*words, ""])[tokens]
+    )
 
 
 def stems(frequencies: Mapping[str, int], stem_count: int) -> dict[str, str]:

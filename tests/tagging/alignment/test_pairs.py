@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from jax.sharding import Mesh
 
-from experiments.alignment import HEADLINE, gold_scores, ours, xl_wa
+from experiments.benchmarks.alignment import HEADLINE, gold_scores, ours, xl_wa
 from jaxmuto.errors import InputError
 from jaxmuto.sampling import devices
 from jaxmuto.sampling.devices import SHARDS, device_mesh

@@ -1,0 +1,58 @@
+"""Default fits of inputs made to be big or awkward, each with an empty compilation cache."""
+
+import json
+from itertools import cycle, islice
+
+import numpy as np
+
+from experiments.benchmarks.stopwatch import DATA, Stopwatch, labelled
+from experiments.benchmarks.tag_stages import lexicon_options
+from jaxmuto.text.files import read_lines, write_lines
+from jaxmuto.text.settings import ReadSettings
+from jaxmuto.text.treebank import read_sentences
+
+# Each language's documents, as so many of so many words.
+DOCUMENTS = {
+    "2,000 articles": [(1000, 1400)],
+    "20,000 articles": [(10_000, 1400)],
+    "200,000 ten-word documents": [(100_000, 10)],
+    "A million words in one document, among short ones": [(1, 10**6), (1000, 100)],
+}
+SENTENCES = (6000, 60_000)
+ORWELL = ["en", "bg", "cs", "et", "hu", "ro", "sl", "sr"]
+
+
+def every_input(watch: Stopwatch) -> None:
+    documents(watch)
+    sentences(watch)
+
+
+def documents(watch: Stopwatch) -> None:
+    """Random stretches of the Wikipedia corpus."""
+    random, words = np.random.default_rng(0), {}
+    for code in ("en", "de"):
+        lines = read_lines(DATA / f"topics/wikipedia-de-en/{code}.jsonl.gz", "utf-8")
+        words[code] = [word for line in lines for word in json.loads(line)["text"].split()]
+    paths = {code: watch.scratch / f"{code}.jsonl" for code in words}
+    for name, shapes in DOCUMENTS.items():
+        for code, own in words.items():
+            texts = (
+                " ".join(own[start : start + length])
+                for count, length in shapes
+                for start in random.integers(len(own) - length, size=count)
+            )
+            write_lines(paths[code], (json.dumps({"text": text}) for text in texts))
+        watch.command(name, "topics", "fit", *labelled(paths), f"--out={name} run", cache=name)
+
+
+def sentences(watch: Stopwatch) -> None:
+    """Orwell's 1984, repeated."""
+    novels = {code: DATA / f"tagging/multext-east/parallel/{code}.conllu.gz" for code in ORWELL}
+    paths = {code: watch.scratch / f"{code}.txt" for code in novels}
+    fit = "tags", "fit", *labelled(paths), *lexicon_options(novels, watch.scratch), "--tokenized"
+    for count in SENTENCES:
+        for code, novel in novels.items():
+            forms = read_sentences(novel, code, ReadSettings()).forms
+            write_lines(paths[code], map(" ".join, islice(cycle(forms), count)))
+        name = f"{count:,} sentences in eight languages"
+        watch.command(name, *fit, f"--out={name} run", cache=name)

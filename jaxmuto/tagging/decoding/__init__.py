@@ -1,0 +1,1 @@
+"""Tagging new text, on the host."""

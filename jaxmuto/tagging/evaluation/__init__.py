@@ -1,0 +1,1 @@
+"""Scores against gold tags, and the taggers to read them against."""

@@ -1,0 +1,173 @@
+"""From parallel sentences, lexicons and settings to a kernel and its data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from jax.sharding import Mesh
+from jaxtyping import Bool, Int
+
+from jaxmuto import limits
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import platform
+from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
+from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, MonolingualKernel
+from jaxmuto.tagging.inputs.layout import Spelling, TagData, coarse, lay_out
+from jaxmuto.tagging.inputs.sentences import Sentences, parallel_lengths
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, Vocabulary
+from jaxmuto.tagging.priors import spelling
+from jaxmuto.tagging.priors.projection import projected_counts
+from jaxmuto.tagging.settings import TagSettings
+from jaxmuto.text.lexicon import Lexicon
+
+_LONGEST_WARM_UP = 50
+_STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
+_FIRMNESS_WITHOUT_LEXICON = 20.0  # There, the anchors are all that gives the tags their names.
+
+
+@dataclass(frozen=True)
+class TrainingText:
+    """Parallel text as integers. States number the boundary, then the tags of all languages."""
+
+    vocabularies: list[Vocabulary]
+    words: list[Int[np.ndarray, " tokens"]]
+    lengths: Int[np.ndarray, "languages sentences"]
+    tags: list[str]
+
+    @classmethod
+    def create(
+        cls, sentences: Mapping[str, Sentences], lexicons: Mapping[str, Lexicon], cased: bool
+    ) -> "TrainingText":
+        """Encode the text. A language with no lexicon takes the tags of all that have one."""
+        vocabularies, words = [], []
+        for language, text in sentences.items():
+            lexicon = lexicons.get(language, {})
+            tag_source = [lexicon] if lexicon else list(lexicons.values())
+            vocabulary, tokens = Vocabulary.create(language, text, lexicon, tag_source, cased)
+            vocabularies.append(vocabulary)
+            words.append(tokens)
+        tags = sorted({tag for vocabulary in vocabularies for tag in vocabulary.tags})
+        if len(tags) > limits.TAGS:
+            raise InputError(
+                f"the lexicons hold {len(tags)} tags, and the limit is {limits.TAGS}; use a "
+                f"coarser tag set (some of the tags: {', '.join(map(repr, tags[:5]))})"
+            )
+        lengths = parallel_lengths(sentences.values())
+        return cls(vocabularies, words, lengths, tags)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """Languages, word types and states, padded as the kernel's tables are."""
+        types = coarse(1 + max(len(vocabulary.words) for vocabulary in self.vocabularies))
+        return len(self.words), types, -(-(1 + len(self.tags)) // 4) * 4
+
+    def states(self, vocabulary: Vocabulary) -> Int[np.ndarray, " own_states"]:
+        """The state of a language's boundary and of each of its tags."""
+        return np.append(BOUNDARY, 1 + np.searchsorted(self.tags, vocabulary.tags))
+
+
+def choose_kernel(settings: TagSettings, mesh: Mesh) -> MonolingualKernel:
+    """The kernel of the settings' method."""
+    adapt: Any = "spelling" if settings.value("spelling") else "concentrations"
+    common = (settings.emissions, adapt, platform(mesh) == "cpu")
+    match settings.method:
+        case "monolingual":
+            return MonolingualKernel(*common)
+        case "merged":
+            return MergedNodeKernel(*common)
+    return SuperlingualKernel(*common, normalised=settings.method == "paper")
+
+
+def value_count(text: TrainingText, settings: TagSettings) -> int:
+    """Where stick-breaking is truncated; 0 for a method with no superlingual tags."""
+    default = settings.value("superlingual_values")
+    return settings.superlingual_values or (max(default, len(text.tags)) if default else 0)
+
+
+def tag_data(
+    text: TrainingText,
+    sets: Int[np.ndarray, "sets languages"],
+    settings: TagSettings,
+    shards: int = 1,
+) -> TagData:
+    """The corpus laid out in `shards`, with the priors that the settings describe."""
+    languages, _, states = text.shape
+    allowed = np.zeros(text.shape, bool)
+    has = np.zeros((languages, states), bool)
+    for index, vocabulary in enumerate(text.vocabularies):
+        own = text.states(vocabulary)
+        allowed[index][1 : 1 + len(vocabulary.words), own] = vocabulary.allowed(vocabulary.words)
+        has[index, own[1:]] = True
+    ambiguous = allowed.sum(2) > 1
+    # A state that no word can take emits the boundary word, so that every Dirichlet is proper.
+    allowed[:, BOUNDARY] = ~allowed.any(1)
+
+    merged = settings.method == "merged"
+    coupling_prior, starting_table = _coupling_priors(text, has, sets, settings)
+    sweeps = settings.value("sweeps")
+    fields: dict[str, Any] = {  # NumPy arrays, until the driver puts them on the devices.
+        "text": lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
+        "transition_prior": np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
+        "emission_prior": np.float32(settings.emission_prior_per_word) * allowed,
+        "coupling_prior": coupling_prior.astype(np.float32),
+        "background": np.ones((languages, states), np.float32),
+        "copy_weight": np.float32(settings.value("copy_weight") or 1),
+        "concentration": np.float32(settings.value("concentration") or 1),
+        "starting_table": starting_table.astype(np.float32),
+        "spelling": _spelling(text, allowed, sets, settings),
+        "warm_up": np.int32(
+            0 if settings.method == "product" else min(sweeps // 6, _LONGEST_WARM_UP)
+        ),
+        "tally_from": np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
+    }
+    return TagData(**fields)
+
+
+def _trigram_support(has: Bool[np.ndarray, "languages states"]) -> np.ndarray:
+    states = has.shape[1]
+    support = np.tile(has[:, None, None, :], (1, states, states, 1))
+    support[:, :, BOUNDARY] = False
+    support[..., BOUNDARY] = True
+    support[:, BOUNDARY, BOUNDARY] = has  # A sentence has at least one word.
+    return support
+
+
+def _coupling_priors(
+    text: TrainingText, has: np.ndarray, sets: np.ndarray, settings: TagSettings
+) -> tuple[np.ndarray, np.ndarray]:
+    """The Dirichlet prior that ties the languages together, and the table for the first values."""
+    per_tag = settings.value("coupling_prior_per_tag")
+    values = value_count(text, settings)
+    if settings.method == "merged":
+        return per_tag * np.outer(*has), np.zeros(0)
+    if not values:
+        return np.zeros(0), np.zeros(0)
+    # Value s is anchored at tag s, and the values beyond the last tag go round again.
+    anchors = np.eye(has.shape[1])[1 + np.arange(values) % len(text.tags)] * has[:, None]
+    start = has[:, None] + _STARTING_ODDS * anchors
+    start /= start.sum(2, keepdims=True)
+    firmness = np.array([1 if v.lexicon else _FIRMNESS_WITHOUT_LEXICON for v in text.vocabularies])
+    strength = (settings.value("anchor") or 0) * firmness * (sets >= 0).sum(0) / values
+    return per_tag * has[:, None] + strength[:, None, None] * anchors, start
+
+
+def _spelling(
+    text: TrainingText, allowed: np.ndarray, sets: np.ndarray, settings: TagSettings
+) -> Spelling:
+    languages, types, states = text.shape
+    types *= settings.value("spelling")
+    groups = np.zeros((languages, spelling.LEVELS, types), np.int32)
+    weights = np.zeros((2, languages, types), np.float32)
+    projected = np.zeros((languages, types, states), np.float32)
+    openness = np.ones((languages, states), np.float32)
+    if types:
+        for index, vocabulary in enumerate(text.vocabularies):
+            real = slice(1, 1 + len(vocabulary.words))
+            groups[index, :, real] = spelling.number_groups(vocabulary.words)[1]
+            frequencies = np.bincount(text.words[index], minlength=real.stop)[real]
+            weights[:, index, real] = spelling.vote_weights(vocabulary, frequencies)
+            openness[index] = spelling.openness(allowed[index], weights[1, index])
+        voters = sets if settings.value("projection") else sets[:0]
+        projected = projected_counts(text.words, allowed, weights[1] > 0, voters)
+    return Spelling(groups, *weights, openness, projected / settings.emission_prior_per_word)  # type: ignore

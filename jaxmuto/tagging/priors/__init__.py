@@ -1,0 +1,1 @@
+"""Pseudo-counts for the emissions."""

@@ -1,0 +1,1 @@
+"""Metrics of a fitted model, and the protocol that holds documents out."""

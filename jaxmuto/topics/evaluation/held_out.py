@@ -1,0 +1,74 @@
+"""Held-out likelihood by document completion.
+
+Each document's terms in the vocabulary are dealt alternately to two halves. Topic shares are
+inferred from the first half, and the second is predicted. The prediction is a distribution over
+the language's whole vocabulary, so models with different matchings compare on the same tokens:
+
+    p(w) = (T * sum_k theta_k beta_k,pair(w) / Z + B_w) / (T + sum of B).
+
+A word's n_w training tokens are split by its term weight, which is 0 if it is unmatched: T is the
+sum of weight_w n_w, and B_w is (1 - weight_w) n_w + gamma. Z is the topics' mass on the pairs that
+have a word in this language.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from jaxmuto.errors import InputError
+from jaxmuto.text.corpus import Corpus
+from jaxmuto.topics.fitted import Fitted
+from jaxmuto.topics.inference import ShareInference, mixtures
+from jaxmuto.topics.matching.paper.step import BACKGROUND_PRIOR
+
+
+class HeldOut(NamedTuple):
+    """How well a model completes documents."""
+
+    log_likelihood: float
+    """In nats for each predicted token. Higher is better; perplexity is exp of its negative."""
+    unigram_log_likelihood: float
+    """The same tokens under the training text's word frequencies: the figure to beat."""
+    tokens: int
+    """The number of tokens predicted."""
+    unknown_rate: float
+    """The share of terms that are outside the vocabulary, and so not scored."""
+
+
+def complete_documents(
+    fitted: Fitted, label: str, corpus: Corpus, infer: ShareInference
+) -> HeldOut:
+    """Score every second known term of each document, given the others."""
+    language, number = fitted.languages[label], fitted.number(label)
+    known = corpus.restrict(language.vocabulary.words)
+    seen, hidden = _halves(known)
+    if not hidden.nnz:
+        raise InputError(f"no {label} document has two words of the vocabulary, so none is scored")
+    shares = infer(fitted.pairing.count(seen, number)).astype(np.float64)
+
+    weights = fitted.pairing.matrices[number]
+    uses = language.word_topics.sum(axis=1, dtype=np.float64)
+    topical = uses * weights.sum(axis=1)
+    background = np.maximum(uses - topical, 0) + BACKGROUND_PRIOR
+    beta = (weights > 0) @ fitted.chain_topics[0].T.astype(np.float64)
+    shares *= topical.sum() / (shares @ beta.sum(axis=0))[:, None]
+
+    mass = mixtures(hidden, shares, beta) + background[hidden.indices]
+    total = hidden.data @ np.log(mass / (topical.sum() + background.sum()))
+    tokens = int(hidden.sum())
+    unigram = hidden.sum(axis=0) @ np.log(uses / uses.sum())
+    unknown = 1 - len(known.words) / len(corpus.words)
+    return HeldOut(float(total / tokens), float(unigram / tokens), tokens, unknown)
+
+
+def _halves(corpus: Corpus) -> list[sparse.csr_array]:
+    document = np.repeat(np.arange(len(corpus.ids)), np.diff(corpus.offsets))
+    odd = (np.arange(len(document)) - corpus.offsets[document]) % 2 == 1
+    return [
+        sparse.csr_array(
+            (np.ones(half.sum(), np.int32), (document[half], corpus.words[half])),
+            (len(corpus.ids), len(corpus.vocabulary)),
+        )
+        for half in (~odd, odd)
+    ]

@@ -1,0 +1,1 @@
+"""The M-step: matchings of words, with a folder for each method."""

@@ -1,0 +1,1 @@
+"""The default method, which matches words by their profiles."""

@@ -1,0 +1,1 @@
+"""What is known of a matching before the corpora are seen."""

@@ -1,0 +1,1 @@
+"""The E-step: Gibbs sampling of the topics under a matching."""

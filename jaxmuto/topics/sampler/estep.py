@@ -1,0 +1,214 @@
+"""The E-step: sample the topics of a corpus under one matching after another."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from jax.sharding import Mesh
+from jaxtyping import Float, Int, UInt32
+from scipy import sparse
+
+from jaxmuto import limits
+from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import check_memory, platform
+from jaxmuto.sampling.driver import run_chains
+from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.sampler import packing
+from jaxmuto.topics.sampler.kernels import Collapsed, TopicData, TopicState, Uncollapsed
+from jaxmuto.topics.sampler.token_draw import TopicSearch
+from jaxmuto.topics.sampler.tuning import tuning
+from jaxmuto.topics.settings import Schedule
+
+
+class Estimates(NamedTuple):
+    """Each chain's posterior mean counts, its priors, and its trace."""
+
+    document_counts: Float[np.ndarray, "chains documents topics"]
+    pair_counts: Float[np.ndarray, "chains pairs topics"]
+    alpha: Float[np.ndarray, " chains"]
+    smoothing: Float[np.ndarray, " chains"]
+    sweeps: Int[np.ndarray, " points"]
+    trace: dict[str, Float[np.ndarray, "chains points"]]
+    """Holds at least `log_joint`, by which the best chain is picked."""
+
+    def shares(self) -> Float[np.ndarray, "chains documents topics"]:
+        """The posterior mean of theta."""
+        mass = self.document_counts + self.alpha[:, None, None]
+        return mass / mass.sum(axis=2, keepdims=True)
+
+    def topics(self) -> Float[np.ndarray, "chains topics pairs"]:
+        """The posterior mean of beta."""
+        mass = self.pair_counts.swapaxes(1, 2) + self.smoothing[:, None, None]
+        return mass / mass.sum(axis=2, keepdims=True)
+
+    def flat(self) -> dict[str, np.ndarray]:
+        """The arrays by name, for a checkpoint."""
+        return dict(zip(self._fields[:-1], self[:-1], strict=True)) | {
+            f"trace {name}": values for name, values in self.trace.items()
+        }
+
+    @classmethod
+    def from_flat(cls, arrays: dict[str, np.ndarray]) -> "Estimates":
+        """The inverse of `flat`."""
+        trace = {k.removeprefix("trace "): v for k, v in arrays.items() if k.startswith("trace ")}
+        return cls(**{name: arrays[name] for name in cls._fields[:-1]}, trace=trace)
+
+
+class EStep:
+    """A corpus on the devices, with room for any matching of up to `pairs` pairs.
+
+    Every array has the size that the largest matching needs, so no matching recompiles anything.
+    """
+
+    def __init__(
+        self,
+        counts: sparse.csr_array,
+        topics: int,
+        pairs: int,
+        mesh: Mesh,
+        *,
+        languages: int = 2,
+        schedule: Schedule = "auto",
+        learn_priors: bool = False,
+        keep_order: bool = False,
+    ) -> None:
+        # Ordered by a hash of their words, documents sample alike however the files list them.
+        codes = np.random.default_rng(0).integers(2**32, size=counts.shape[1])
+        hashes = (counts.astype(np.int64) @ codes) % 2**32
+        self.order = np.arange(len(hashes)) if keep_order else np.argsort(hashes, kind="stable")
+        self.counts, self.mesh = counts[self.order], mesh
+        counts = self.counts.ceil().astype(np.int64)
+        lengths = counts.sum(axis=1)
+        if lengths.sum() > limits.TOKENS:
+            raise InputError(f"{lengths.sum():,} tokens are more than the limit, {limits.TOKENS:,}")
+        rows, lanes, widths = tuning(topics, platform(mesh))
+        search = TopicSearch(topics, widths)
+        if (max(len(lengths), pairs) + 1) * search.padded >= 2**31:
+            raise InputError(
+                f"{len(lengths):,} documents and {pairs:,} pairs with {topics} topics make a table "
+                "of over 2^31 cells; lower topics"
+            )
+        if schedule == "auto":
+            # One document that outweighs the rest would leave the collapsed schedule's lanes idle.
+            lopsided = lengths.max() > max(lengths.sum() // 64, 2**13)
+            schedule = "collapsed" if platform(mesh) == "cpu" and not lopsided else "uncollapsed"
+        self.distinct = schedule == "collapsed"
+        self.bounds = packing.split_documents(lengths, mesh.size)
+        self.layout = packing.plan(lengths, self.bounds, rows, lanes, self.distinct)
+        largest = int(max(lengths.max(), np.sort(counts.sum(axis=0))[-languages:].sum()))
+        self.kernel = (Collapsed if self.distinct else Uncollapsed)(
+            search, pairs, self.layout.documents, largest, learn_priors
+        )
+
+    def data(
+        self,
+        pairing: Pairing,
+        alpha: float,
+        smoothing: float,
+        warm_sweeps: int = 0,
+        burn_in: int = 0,
+    ) -> TopicData:
+        """The kernel's input under a matching."""
+        counts = pairing.count(self.counts)
+        # Weighted counts are rounded at random, which keeps their expectation.
+        rounded = counts.data + np.random.default_rng(0).random(counts.nnz)
+        counts.data = rounded.astype(np.int32)
+        lengths = counts.sum(axis=1).astype(np.int32)
+        words = np.repeat(counts.indices, counts.data)
+        tokens = packing.pack(
+            words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct
+        )
+        numbers = (np.int32(pairing.pairs), np.float32(alpha))
+        schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
+        return TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
+
+    def make_room(self, pairs: int) -> None:
+        """Set the tables' rows. Every row costs time in each sweep, and a change recompiles."""
+        self.kernel = replace(self.kernel, pairs=pairs)
+
+    def bytes_needed(self, chains: int) -> float:
+        """An upper estimate for one device: the tokens, and each chain's tables and search."""
+        layout, search = self.layout, self.kernel.search
+        block = float(layout.rows * layout.lanes)
+        cells = (layout.documents + 2.0 * self.kernel.pairs) * search.padded
+        searching = block * (search.widths[0] + search.padded // search.widths[0])
+        slots = layout.blocks * block
+        return 4 * (6 * slots + chains * (3 * slots + 6 * cells + searching))
+
+    def check_memory(self, chains: int) -> None:
+        """Refuse at once if this many chains cannot fit."""
+        check_memory(self.mesh, self.bytes_needed(chains), "topics, chains or vocabulary")
+
+    def run(
+        self,
+        data: TopicData,
+        keys: UInt32[np.ndarray, "chains 2"],
+        sweeps: int,
+        monitor: Monitor | None = None,
+        stage: str = "topics",
+        start: tuple[np.ndarray, np.ndarray] | None = None,
+        trace_points: int = 50,
+    ) -> Estimates:
+        """Sample, and average the counts after the burn-in.
+
+        The chains start at random, or from each chain's document and pair counts in `start`.
+        """
+        chains = run_chains(
+            self.kernel,
+            data,
+            keys,
+            sweeps,
+            self.mesh,
+            state=None if start is None else self._state_from(*start, data, keys),
+            trace_every=min(max(2, sweeps // trace_points), 50),
+            monitor=monitor,
+            stage=stage,
+        )
+        state = chains.state
+        summed = int(state.summed[0])
+        in_documents = state.document_sums / summed if summed else state.document_counts
+        in_pairs = state.pair_sums / summed if summed else state.pair_counts
+        return Estimates(
+            self.by_document(np.asarray(in_documents, np.float32)),
+            np.asarray(in_pairs, np.float32)[:, : int(data.pairs)],
+            np.asarray(state.alpha),
+            np.asarray(state.smoothing),
+            chains.sweeps,
+            chains.trace,
+        )
+
+    def by_document(
+        self, cells: Float[np.ndarray, "*chains shards cells"]
+    ) -> Float[np.ndarray, "*chains documents topics"]:
+        """The shards' flat document tables as one table in the corpus's own order."""
+        rows = cells.reshape(*cells.shape[:-2], -1, self.kernel.search.padded)
+        return rows[..., self._document_rows(), : self.kernel.topics]
+
+    def _document_rows(self) -> Int[np.ndarray, " documents"]:
+        shard = np.repeat(np.arange(self.layout.shards), np.diff(self.bounds))
+        row = np.arange(len(shard)) - self.bounds[shard] + shard * self.layout.documents
+        return row[np.argsort(self.order)]
+
+    def _state_from(
+        self, in_documents: np.ndarray, in_pairs: np.ndarray, data: TopicData, keys: np.ndarray
+    ) -> Any:
+        """Topics for the tokens of a new matching, drawn from the counts of the last one."""
+        kernel, layout, chains = self.kernel, self.layout, len(keys)
+        shape = (chains, layout.shards * layout.documents, kernel.search.padded)
+        documents = np.zeros(shape, np.int32)
+        documents[:, self._document_rows(), : kernel.topics] = np.rint(in_documents)
+        documents = documents.reshape(chains, layout.shards, -1)
+        pairs = np.zeros((chains, kernel.pairs, kernel.topics), np.int32)
+        pairs[:, : in_pairs.shape[1]] = np.rint(in_pairs)
+        state: Any = (
+            np.zeros((chains, *layout[:4]), np.int32),
+            documents,
+            pairs,
+            *(np.full(chains, prior.mean(), np.float32) for prior in (data.alpha, data.smoothing)),
+            *(np.zeros(counts.shape, np.float32) for counts in (documents, pairs)),
+            np.zeros(chains, np.int32),
+        )
+        # The uncollapsed sweep reads only the counts, so it needs no earlier assignments.
+        redraw = Uncollapsed(**vars(kernel))
+        return run_chains(redraw, data, ~keys, 1, self.mesh, state=TopicState(*state)).state

@@ -1,0 +1,286 @@
+"""Two exact Gibbs schedules for MuTo's topics, given a matching.
+
+Given the matching, a matched token is a draw of its pair, so both languages form one corpus over
+pairs. An unmatched token says nothing of the topics, and its topic is summed out. With D the
+document-topic counts and C the pair-topic counts, a sweep draws
+
+    beta_k ~ Dirichlet(C_k + lambda)
+
+and then the topic z of each token, of pair w in document d:
+
+    Collapsed:    p(z = k) ~ (D_dk without the token + alpha) beta_kw,   a document in turn
+    Uncollapsed:  p(z = k) ~ theta_dk beta_kw,  theta_d ~ Dirichlet(D_d + alpha),   all at once
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float, Int
+
+from jaxmuto.sampling import concentration, draws
+from jaxmuto.sampling.concentration import CountHistogram
+from jaxmuto.sampling.devices import SHARDS
+from jaxmuto.sampling.draws import Key
+from jaxmuto.sampling.tables import add, take
+from jaxmuto.topics.sampler.packing import Tokens
+from jaxmuto.topics.sampler.token_draw import TopicSearch
+
+THINNING = 5
+"""Sweeps between the counts that are averaged, and between updates of learned priors."""
+
+# The warm start's priors, as multiples of the mean count in a cell, and its power of the topics.
+_WARM_ALPHA, _FIRST_SMOOTHING, _LAST_SMOOTHING, _WARM_POWER = 0.05, 0.7, 0.02, 1.2
+
+
+class TopicData(NamedTuple):
+    """The corpus under one matching, and the priors."""
+
+    tokens: Tokens
+    lengths: Int[Array, " documents"]
+    pairs: Int[Array, ""]
+    """Pairs in use; the tables have room for `TopicKernel.pairs`."""
+    alpha: Float[Array, ""] | Float[Array, "documents topics"]
+    """The prior of the document shares, per topic."""
+    smoothing: Float[Array, ""]
+    """The prior of the topics, per pair."""
+    warm_sweeps: Int[Array, ""]
+    """Sweeps at the start that search for a good mode and do not sample the posterior."""
+    burn_in: Int[Array, ""]
+
+
+class TopicState(NamedTuple):
+    """The tokens' topics, what follows from them, and sums for the posterior means."""
+
+    assignments: Int[Array, "blocks rows lanes"]
+    document_counts: Int[Array, " document_cells"]
+    pair_counts: Int[Array, "pairs topics"]
+    alpha: Float[Array, ""]
+    smoothing: Float[Array, ""]
+    document_sums: Float[Array, " document_cells"]
+    pair_sums: Float[Array, "pairs topics"]
+    summed: Int[Array, ""]
+
+
+def _when(condition: Array, update: Callable[[Any], Any], value: Any) -> Any:
+    """`lax.cond` that updates in place."""
+    return lax.fori_loop(0, condition.astype(jnp.int32), lambda _, x: update(x), value)
+
+
+@dataclass(frozen=True)
+class TopicKernel:
+    """What the schedules share: the start, the topics' draw, the counts and the priors."""
+
+    search: TopicSearch
+    pairs: int
+    documents: int
+    """Documents on a shard."""
+    largest_count: int
+    """A bound on every cell of the count tables."""
+    learn_priors: bool = False
+
+    sharded: ClassVar = frozenset({"tokens", "assignments", "document_counts", "document_sums"})
+
+    @property
+    def topics(self) -> int:
+        """The number of topics."""
+        return self.search.topics
+
+    def init(self, key: Key, data: TopicData) -> TopicState:
+        """Uniformly random topics."""
+
+        def at_random(block: Array, _: Array, counts: Array) -> tuple[Array, Array]:
+            uniforms = draws.uniform(key, data.tokens.number[block])
+            drawn = jnp.minimum((uniforms * self.topics).astype(jnp.int32), self.topics - 1)
+            return drawn, add(counts, self._cells(data.tokens.document[block], drawn))
+
+        empty = jnp.zeros(self.documents * self.search.padded, jnp.int32)
+        moved = self._sweep(at_random, data.tokens, jnp.zeros_like(data.tokens.word), empty)
+        sums = jnp.zeros(moved[1].shape, jnp.float32), jnp.zeros(moved[2].shape, jnp.float32)
+        return TopicState(*moved, data.alpha.mean(), data.smoothing, *sums, jnp.int32(0))
+
+    def step(self, key: Key, state: TopicState, data: TopicData, sweep: Array) -> TopicState:
+        """One sweep."""
+        topic_key, token_key, prior_key = jax.random.split(key, 3)
+        alpha, smoothing, power = self._tempered(state, data, sweep)
+        beta = self.draw_beta(topic_key, state.pair_counts, smoothing, data.pairs, power)
+        assignments, document_counts, pair_counts = self.move_tokens(
+            token_key, state, data.tokens, alpha, self.search.widen(beta)
+        )
+        state = state._replace(
+            assignments=assignments, document_counts=document_counts, pair_counts=pair_counts
+        )
+        return self._take_stock(prior_key, state, data, sweep)
+
+    def move_tokens(
+        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
+    ) -> tuple[Array, Array, Array]:
+        """New assignments, with their document and pair counts, given flat, widened tables."""
+        raise NotImplementedError
+
+    def summary(self, state: TopicState, data: TopicData) -> dict[str, Array]:
+        """The collapsed log joint of pairs and topics per token, and the priors if learned."""
+        documents, pairs = self._tallies(state, data)
+        log_joint = concentration.log_evidence(documents, state.alpha)
+        log_joint += concentration.log_evidence(pairs, state.smoothing)
+        tokens = jnp.maximum(data.lengths.sum(), 1)
+        # A reciprocal and an integer sum leave the compiler no choice that changes a last digit.
+        entropies = jnp.rint(jax.scipy.special.entr(pairs.totals * (1 / tokens)) * 2**20)
+        learned = {"alpha_per_topic": state.alpha, "lambda_per_pair": state.smoothing}
+        return {
+            "log_joint": log_joint / tokens,
+            "topic_entropy": entropies.astype(jnp.int32).sum() / 2**20,
+            **(learned if self.learn_priors else {}),
+        }
+
+    def draw_beta(
+        self,
+        key: Key,
+        counts: Int[Array, "pairs topics"],
+        smoothing: Array,
+        pairs: Array,
+        power: Array,
+    ) -> Float[Array, "pairs topics"]:
+        """The topics from their Dirichlets, raised to `power`. Each shard draws some pairs."""
+        part = -(-self.pairs // lax.axis_size(SHARDS))
+        # Flat, since a row of topics seldom fills whole vector registers.
+        cell = lax.axis_index(SHARDS) * part * self.topics + jnp.arange(part * self.topics)
+        spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
+        own = lax.dynamic_slice_in_dim(jnp.pad(counts.ravel(), (0, spare)), cell[0], len(cell))
+        shape = jnp.where(cell < pairs * self.topics, own + smoothing, 0)
+        logs = draws.log_gamma(key, shape, cell).reshape(part, -1)
+        weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
+        weights = lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs]
+        return weights * lax.optimization_barrier(1 / weights.sum(axis=0))
+
+    def _cells(self, document: Array, topic: Array) -> Array:
+        return document * self.search.padded + topic
+
+    def table(self, cells: Array) -> Array:
+        """A flat, widened table of the shard's documents as documents x topics."""
+        return cells.reshape(self.documents, -1)[:, : self.topics]
+
+    def _own_documents(self, tokens: Tokens) -> Int[Array, " documents"]:
+        return tokens.first_document + jnp.arange(self.documents)
+
+    def _tempered(self, state: TopicState, data: TopicData, sweep: Array) -> tuple[Array, ...]:
+        """This sweep's alpha, lambda and power of the topics: the model's own, once it is warm.
+
+        Flat priors keep every move open while they cool, and a power above 1 parts the topics.
+        """
+        priors = state if self.learn_priors else data
+        alpha = priors.alpha
+        if alpha.ndim:
+            alpha = jnp.broadcast_to(alpha, (len(data.lengths), self.topics))
+            alpha = self.search.widen(take(alpha, self._own_documents(data.tokens)))
+        warm = sweep < data.warm_sweeps
+        per_topic = warm * data.lengths.sum() / self.topics
+        progress = jnp.minimum(sweep / jnp.maximum(data.warm_sweeps, 1), 1)
+        cooling = _FIRST_SMOOTHING * (_LAST_SMOOTHING / _FIRST_SMOOTHING) ** progress
+        return (
+            jnp.maximum(alpha, _WARM_ALPHA * per_topic / len(data.lengths)),
+            jnp.maximum(priors.smoothing, cooling * per_topic / data.pairs),
+            jnp.where(warm, _WARM_POWER, 1),
+        )
+
+    def _sweep(
+        self,
+        move: Callable[[Array, Array, Array], tuple[Array, Array]],
+        tokens: Tokens,
+        assignments: Array,
+        document_counts: Array,
+    ) -> tuple[Array, Array, Array]:
+        """Apply `move` to each block in use, and count the pairs' topics over all shards."""
+
+        def visit(block: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+            moved, document_counts, pair_counts = carry
+            drawn, document_counts = move(block, assignments[block], document_counts)
+            cells = tokens.word[block] * self.topics + drawn
+            moved = lax.dynamic_update_index_in_dim(moved, drawn, block, 0)
+            return moved, document_counts, add(pair_counts, cells)
+
+        empty = jnp.zeros(self.pairs * self.topics, jnp.int32)
+        moved, document_counts, pair_counts = lax.fori_loop(
+            0, tokens.blocks, visit, (jnp.zeros_like(assignments), document_counts, empty)
+        )
+        return moved, document_counts, lax.psum(pair_counts.reshape(-1, self.topics), SHARDS)
+
+    def _tallies(self, state: TopicState, data: TopicData) -> tuple[CountHistogram, CountHistogram]:
+        largest = self.largest_count
+        in_documents = concentration.histogram(self.table(state.document_counts), largest)
+        in_pairs = concentration.histogram(state.pair_counts, largest)
+        return (
+            CountHistogram(lax.psum(in_documents, SHARDS), data.lengths, self.topics),
+            CountHistogram(in_pairs, state.pair_counts.sum(0), data.pairs),
+        )
+
+    def _take_stock(self, key: Key, state: TopicState, data: TopicData, sweep: Array) -> TopicState:
+        """Every few sweeps, resample learned priors and add the counts to their sums."""
+        due = (sweep + 1) % THINNING == 0
+
+        def resample(priors: tuple[Array, Array]) -> tuple[Array, ...]:
+            keys = jax.random.split(key)
+            return tuple(map(concentration.resample, keys, self._tallies(state, data), priors))
+
+        def accumulate(sums: tuple[Array, ...]) -> tuple[Array, ...]:
+            # Tied to the sums, or XLA would convert the counts to floats in every sweep.
+            counts = state.document_counts, state.pair_counts, 1
+            return tuple(map(jnp.add, *lax.optimization_barrier((sums, counts))))
+
+        priors = (state.alpha, state.smoothing)
+        if self.learn_priors:
+            priors = _when(due & (sweep >= data.warm_sweeps), resample, priors)
+        sums = _when(due & (sweep >= data.burn_in), accumulate, state[-3:])
+        return TopicState(*state[:3], *priors, *sums)
+
+
+class Collapsed(TopicKernel):
+    """Topics drawn and document shares collapsed: a row of distinct documents at a time."""
+
+    def move_tokens(
+        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
+    ) -> tuple[Array, Array, Array]:
+        lanes = tokens.word.shape[-1]
+        in_then_out = jnp.repeat(jnp.array([1, -1]), lanes)
+
+        # A row's draw is counted in the next step. Used at once, XLA would fuse the search into
+        # every consumer and repeat it.
+        def move_row(carry: tuple[Array, ...], row: tuple[Any, ...]) -> tuple[Any, Array]:
+            counts, last_document, last_drawn = carry
+            document, word, leaving, uniforms = row
+            cells = jnp.concatenate([self._cells(last_document, last_drawn), leaving])
+            counts = add(counts, cells, in_then_out)
+            drawn = self.search.draw(uniforms, counts, alpha, beta, document, word)
+            return (counts, document, drawn), last_drawn
+
+        def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
+            document, word, number = (slots[block] for slots in tokens[:3])
+            nobody = (jnp.full(lanes, self.documents), jnp.zeros(lanes, jnp.int32))
+            rows = (document, word, self._cells(document, old), draws.two_uniforms(key, number))
+            (counts, *last), drawn = lax.scan(move_row, (counts, *nobody), rows)
+            return jnp.concatenate([drawn[1:], last[1][None]]), add(counts, self._cells(*last))
+
+        return self._sweep(move, tokens, state.assignments, state.document_counts)
+
+
+class Uncollapsed(TopicKernel):
+    """Topics and document shares drawn: every token moves at once."""
+
+    def move_tokens(
+        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
+    ) -> tuple[Array, Array, Array]:
+        share_key, token_key = jax.random.split(key)
+        shape = self.table(state.document_counts + alpha)
+        counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
+        theta = self.search.widen(draws.dirichlet(share_key, shape, counter=counter))
+
+        def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
+            document, word, number = (slots[block].ravel() for slots in tokens[:3])
+            uniforms = draws.two_uniforms(token_key, number)
+            drawn = self.search.draw(uniforms, theta, jnp.zeros(()), beta, document, word)
+            return drawn.reshape(old.shape), add(counts, self._cells(document, drawn))
+
+        return self._sweep(move, tokens, state.assignments, jnp.zeros_like(state.document_counts))

@@ -4,14 +4,16 @@ A setting is declared once, as a field. Its flag, TOML key, Python argument and 
 come from that field. Settings modules import no array library, so `--help` answers at once.
 """
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError, suggest
 
 Device = Literal["auto", "cpu", "gpu", "tpu"]
+TUNED: dict[str, Any] = {"heading": "Tuned weights"}
 
 
 class Settings(BaseModel):
@@ -42,3 +44,46 @@ class SamplerSettings(Settings):
     device: Device = Field(
         default="auto", description="Kind of device; `auto` takes an accelerator if there is one."
     )
+
+
+class MethodSettings(SamplerSettings):
+    """A model's settings, with one subclass for each of its methods.
+
+    Calling the model's own class gives an instance of the class that `method` names. That class
+    declares what the method uses and nothing else, with the method's own defaults.
+    """
+
+    methods: ClassVar[dict[str, type[Any]]]
+    """Each method's class by its name, the default first. A model's class sets it."""
+
+    def __new__(cls, /, **values: Any) -> Self:
+        if "methods" not in vars(cls):
+            return super().__new__(cls)
+        name = values.get("method", next(iter(cls.methods)))
+        if not isinstance(name, str) or name not in cls.methods:
+            raise InputError(f"method = {name!r} is unknown; {suggest(str(name), cls.methods)}")
+        return super().__new__(cls.methods[name])
+
+    def __init__(self, /, **values: Any) -> None:
+        own, every = type(self).model_fields, self.every_field()
+        for name in values.keys() & every.keys() - own.keys():
+            # Stored settings list other methods' keys too, at their defaults.
+            value, default = values.pop(name), every[name].get_default(call_default_factory=True)
+            if value not in (default, None, [], {}):
+                raise InputError(
+                    f"method {own['method'].default!r} does not use {name!r}; leave it out"
+                )
+        super().__init__(**values)
+
+    @classmethod
+    def every_field(cls) -> dict[str, FieldInfo]:
+        """The settings of all methods, each as the first method that has it declares it."""
+        fields: dict[str, FieldInfo] = {}
+        for method in cls.methods.values():
+            fields |= {name: f for name, f in method.model_fields.items() if name not in fields}
+        return fields
+
+
+def tuned(default: float, description: str, **bounds: Any) -> Any:
+    """A fitted number. The help and the reference list these under a heading of their own."""
+    return Field(default=default, description=description, json_schema_extra=TUNED, **bounds)

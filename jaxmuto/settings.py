@@ -4,6 +4,7 @@ A setting is declared once, as a field. Its flag, TOML key, Python argument and 
 come from that field. Settings modules import no array library, so `--help` answers at once.
 """
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -34,6 +35,15 @@ class Settings(BaseModel):
             if fault["loc"]:
                 message = f"{fault['loc'][0]} = {fault['input']!r}: {message}"
             raise InputError(message) from None
+
+    @classmethod
+    def every_field(cls) -> dict[str, FieldInfo]:
+        """The settings that calling this class takes."""
+        return cls.model_fields
+
+    def chosen(self) -> dict[str, Any]:
+        """The settings that were given, without those left to their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
 
 
 class SamplerSettings(Settings):
@@ -68,8 +78,7 @@ class MethodSettings(SamplerSettings):
         own, every = type(self).model_fields, self.every_field()
         for name in values.keys() & every.keys() - own.keys():
             # Stored settings list other methods' keys too, at their defaults.
-            value, default = values.pop(name), every[name].get_default(call_default_factory=True)
-            if value not in (default, None, [], {}):
+            if values.pop(name) not in (default_of(every[name]), None, [], {}):
                 raise InputError(
                     f"method {own['method'].default!r} does not use {name!r}; leave it out"
                 )
@@ -82,6 +91,23 @@ class MethodSettings(SamplerSettings):
         for method in cls.methods.values():
             fields |= {name: f for name, f in method.model_fields.items() if name not in fields}
         return fields
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> Self:
+        """Settings that a file lists in full. Those at their defaults count as not chosen."""
+        settings = cls(**values)
+        fields = type(settings).model_fields | {"method": cls.every_field()["method"]}
+        return cls(**{name: own for name, own in settings if own != default_of(fields[name])})
+
+
+def default_of(field: FieldInfo) -> Any:
+    """A setting's default."""
+    return field.get_default(call_default_factory=True)
+
+
+def is_tuned(field: FieldInfo) -> bool:
+    """Whether `tuned` declared a setting."""
+    return field.json_schema_extra == TUNED
 
 
 def tuned(default: float, description: str, **bounds: Any) -> Any:

@@ -26,7 +26,7 @@ def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) ->
     shares = model.superlingual[0, :, :MOST_LANGUAGES]
     tags = _commonest(usage @ shares.sum(axis=1))
     return {
-        "settings": {name: model.settings.value(name) for name, _ in model.settings},
+        "settings": dict(model.settings),
         "sentences": [_sentence(sample, languages) for sample in model.samples],
         "tags": [model.tags[tag] for tag in tags],
         "values": [

@@ -30,7 +30,7 @@ class Declarations(NamedTuple):
 
     def names(self) -> list[str]:
         """The keys outside the `score` table."""
-        return [*self.inputs.model_fields, *self.settings.model_fields]
+        return [*self.inputs.model_fields, *self.settings.every_field()]
 
 
 MODELS = {
@@ -105,10 +105,6 @@ class Job:
     def config(self) -> dict[str, Any]:
         """The job as a config's keys, with every default filled in."""
         settings = dict(self.settings)
-        if isinstance(self.settings, TagSettings):
-            # The default number of superlingual values follows the tags, so it stays open.
-            fixed = settings.keys() - {"superlingual_values"}
-            settings |= {name: self.settings.value(name) for name in fixed}
         score = {} if self.score is None else {SCORE: _without_none(dict(self.score))}
         return {"model": self.model, **_without_none(settings | dict(self.inputs)), **score}
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from jaxmuto.errors import InputError
+from jaxmuto.estimator import Estimator
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
 from jaxmuto.tagging.decoding.hmm import LanguageHMM, Tagged
 from jaxmuto.tagging.evaluation.scores import TagScore, score_tags
@@ -30,11 +31,12 @@ KIND = "tagger"
 _ARRAYS = ("trace_sweeps", "superlingual", "superlingual_usage", "chain_agreement")
 
 
-class Tagger:
-    """A part-of-speech tagger for several languages, learned from parallel text and lexicons.
+class Tagger(Estimator):
+    """A part-of-speech tagger for several languages, learned from parallel text and lexicons."""
 
-    The keyword arguments are the fields of `TagSettings`.
-    """
+    kind = "tags"
+    settings_class = TagSettings
+    settings: TagSettings
 
     tags: list[str]
     """The tags of all languages, sorted."""
@@ -53,7 +55,7 @@ class Tagger:
     first chain's `value` (or None) and its `members`' places in the sentence by language."""
 
     def __init__(self, **settings: Any) -> None:
-        self.settings = TagSettings(**settings)
+        super().__init__(**settings)
         self.hmms: dict[str, LanguageHMM] = {}
 
     @property
@@ -154,7 +156,7 @@ class Tagger:
     def load(cls, folder: str | Path) -> Self:
         """Read what `save` wrote. No code is run."""
         with open_bundle(Path(folder) / MODEL_FILE, KIND) as (header, arrays):
-            tagger = cls(**header["settings"])
+            tagger = cls(**TagSettings.stored(header["settings"]).chosen())
             for number, own in enumerate(header["languages"]):
                 counts = (arrays[f"{name}.{number}"] for name in ("trigrams", "emitted"))
                 tagger.hmms[own["language"]] = LanguageHMM.from_bundle(own, *counts)

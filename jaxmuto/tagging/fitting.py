@@ -63,7 +63,7 @@ class Problem:
         entries = read_lexicons(lexicons, languages, settings)
         if not isinstance(sources, ParallelText):
             sources = read_parallel(sources, settings, sentence_links)
-        text = TrainingText.create(sources.sentences, entries, settings.value("spelling"))
+        text = TrainingText.create(sources.sentences, entries, settings.spelling)
         check_size(text, settings, mesh)
         coverage = _lexicon_coverage(text)
         sets = find_sets(sources, settings, links, sets, mesh, monitor)
@@ -75,7 +75,7 @@ class Problem:
         """Run the chains. Their states are laid out as the data is."""
         settings, mesh = self.settings, self.mesh
         data = tag_data(self.text, self.sets, settings, mesh.size)
-        keys, sweeps = chain_keys(settings.seed, settings.chains), settings.value("sweeps")
+        keys, sweeps = chain_keys(settings.seed, settings.chains), settings.sweeps
         points = _TRACE_POINTS_TO_COMPARE if settings.chains > 1 else _TRACE_POINTS
         every = min(max(sweeps // points, 1), _LONGEST_CHUNK)
         kernel = choose_kernel(settings, mesh)

@@ -36,7 +36,7 @@ def fitted_hmms(
     hmms = {}
     for index, vocabulary in enumerate(text.vocabularies):
         priors = [settings.transition_prior_per_tag, settings.emission_prior_per_word]
-        if not settings.value("spelling"):
+        if not settings.spelling:
             priors = [
                 p * float(s[:, index].mean()) for p, s in zip(priors, state.scales[:2], strict=True)
             ]

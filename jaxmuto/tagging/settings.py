@@ -1,46 +1,53 @@
-"""The tagger's settings, and those of its scoring protocol."""
+"""The settings of each of the tagger's methods, and those of its scoring protocol."""
 
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from jaxmuto import limits
-from jaxmuto.settings import SamplerSettings, Settings
+from jaxmuto.errors import InputError
+from jaxmuto.settings import MethodSettings, Settings, tuned
 from jaxmuto.text.settings import ReadSettings
 
 Method = Literal["product", "paper", "monolingual", "merged"]
 
-_SUPERLINGUAL = {"superlingual_values": 32, "concentration": 1.0, "coupling_prior_per_tag": 1.0}
-_PRODUCT = {"anchor": 0.05, "copy_weight": 0.75, "projection": True}
-# The settings that each method uses beyond the common ones, and its defaults for them.
-_METHOD_DEFAULTS: dict[str, dict[str, Any]] = {
-    "product": {"sweeps": 60, "spelling": True, **_SUPERLINGUAL, **_PRODUCT},
-    "paper": {"sweeps": 120, "spelling": False, **_SUPERLINGUAL},
-    "monolingual": {"sweeps": 60, "spelling": True},
-    "merged": {"sweeps": 120, "spelling": False, "coupling_prior_per_tag": 1.0},
-}
 
-
-class TagSettings(SamplerSettings, ReadSettings):
-    """How to fit a tagger. A setting left at `None` takes the method's default."""
-
-    method: Method = Field(
-        default="product",
+def _method(name: Method) -> Any:
+    return Field(
+        default=name,
         description="`product`: superlingual tags with no normaliser; `paper`: the normalised "
         "superlingual model; `monolingual`: one HMM a language; `merged`: the bilingual "
         "merged-node model.",
     )
-    sweeps: int | None = Field(
-        default=None,
-        ge=1,
-        le=limits.SWEEPS,
-        description="Gibbs sweeps: 60 for `product` and `monolingual`, 120 for the others.",
+
+
+def _sweeps(default: int) -> Any:
+    return Field(default=default, ge=1, le=limits.SWEEPS, description="Gibbs sweeps.")
+
+
+def _spelling(default: bool) -> Any:
+    return Field(
+        default=default,
+        description="Guess tags from suffixes, prefixes and case. When off, the priors' "
+        "concentrations are resampled, as in the papers.",
     )
-    spelling: bool | None = Field(
-        default=None,
-        description="Guess tags from suffixes, prefixes and case. On for `product` and "
-        "`monolingual`. When off, the priors' concentrations are resampled, as in the papers.",
-    )
+
+
+class TagSettings(MethodSettings, ReadSettings):
+    """How to fit a tagger. Calling this class gives the class of the `method` that is named.
+
+    Examples
+    --------
+    >>> TagSettings(method="paper").sweeps
+    120
+    """
+
+    renamed: ClassVar[dict[str, str]] = {"anchor": "same_tag_prior"}
+    """Earlier names of settings, which are still understood."""
+
+    method: Method = _method("product")
+    sweeps: int = _sweeps(60)
+    spelling: bool = _spelling(True)
     lexicon_min_count: int = Field(
         default=1,
         ge=1,
@@ -64,60 +71,106 @@ class TagSettings(SamplerSettings, ReadSettings):
         description="Dirichlet pseudo-count of each word: shared between its tags by the spelling "
         "prior, or else given to each of them.",
     )
+    common_tag_prior: float = tuned(
+        0.15,
+        "With the spelling prior: an ambiguous word's pseudo-counts, for each of its tokens, "
+        "towards the tags that its language's other words have most often.",
+        ge=0,
+        le=100,
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        # None asks for the method's default, and that is how format 1 stores one.
+        values = {self.renamed.get(name, name): x for name, x in values.items() if x is not None}
+        own = type(self).model_fields
+        for name in sorted(values.keys() & self.every_field().keys() - own.keys()):
+            users = [repr(m) for m, kind in self.methods.items() if name in kind.model_fields]
+            raise InputError(
+                f"method {own['method'].default!r} does not use {name}; leave it out, or choose "
+                f"method {' or '.join(users)}"
+            )
+        super().__init__(**values)
+
+    @property
+    def aligns(self) -> bool:
+        """Whether the method uses word links."""
+        return isinstance(self, CoupledSettings)
+
+
+class MonolingualSettings(TagSettings):
+    """One Bayesian trigram HMM for each language."""
+
+    method: Method = _method("monolingual")
+
+
+class CoupledSettings(TagSettings):
+    """What the methods that tie aligned words' tags have in common."""
+
+    coupling_prior_per_tag: float = Field(
+        default=1.0,
+        ge=1e-4,
+        le=1e4,
+        description="Dirichlet pseudo-count of each tag under a superlingual value, or of each "
+        "pair of tags in `merged`.",
+    )
+
+
+class MergedSettings(CoupledSettings):
+    """The bilingual merged-node model of Snyder et al. (2008)."""
+
+    method: Method = _method("merged")
+    sweeps: int = _sweeps(120)
+    spelling: bool = _spelling(False)
+
+
+class SuperlingualSettings(CoupledSettings):
+    """What the methods with superlingual tags have in common."""
+
     superlingual_values: int | None = Field(
         default=None,
         ge=2,
         le=2 * limits.TAGS,
         description="Where stick-breaking is truncated: 32, or the number of tags if that is more.",
     )
-    concentration: float | None = Field(
-        default=None, ge=1e-2, le=1e4, description="Concentration of the stick-breaking process: 1."
+    concentration: float = Field(
+        default=1.0, ge=1e-2, le=1e4, description="Concentration of the stick-breaking process."
     )
-    coupling_prior_per_tag: float | None = Field(
-        default=None,
-        ge=1e-4,
-        le=1e4,
-        description="Dirichlet pseudo-count of each tag under a superlingual value, or of each "
-        "pair of tags in `merged`: 1.",
+
+
+class PaperTagSettings(SuperlingualSettings):
+    """The normalised superlingual model of Snyder et al. (2009)."""
+
+    method: Method = _method("paper")
+    sweeps: int = _sweeps(120)
+    spelling: bool = _spelling(False)
+
+
+class ProductSettings(SuperlingualSettings):
+    """Superlingual tags with no normaliser."""
+
+    projection: bool = Field(
+        default=True,
+        description="With the spelling prior: aligned words vote for an ambiguous word's usual "
+        "tag.",
     )
-    anchor: float | None = Field(
-        default=None,
+    same_tag_prior: float = tuned(
+        0.05,
+        "How firmly a superlingual value prefers the same tag name in every language, as "
+        "pseudo-counts for each of the value's sets.",
         ge=0,
         le=100,
-        description="`product` only: how firmly a superlingual value prefers the same tag name in "
-        "every language, as pseudo-counts for each of the value's sets: 0.05.",
     )
-    copy_weight: float | None = Field(
-        default=None,
-        ge=0.01,
-        le=2,
-        description="`product` only: the power of each aligned tag's superlingual factor: 0.75.",
-    )
-    projection: bool | None = Field(
-        default=None,
-        description="`product` only, with the spelling prior: the lexicon entries of aligned words "
-        "vote for an ambiguous word's usual tag. On.",
+    copy_weight: float = tuned(
+        0.75, "The power of each aligned tag's superlingual factor.", ge=0.01, le=2
     )
 
-    @model_validator(mode="after")
-    def _refuse_unused(self) -> Self:
-        for name in sorted(
-            _METHOD_DEFAULTS["product"].keys() - _METHOD_DEFAULTS[self.method].keys()
-        ):
-            if getattr(self, name) is not None:
-                users = [method for method, used in _METHOD_DEFAULTS.items() if name in used]
-                raise ValueError(
-                    f"method {self.method!r} does not use {name}; leave it out, or choose "
-                    f"method {' or '.join(map(repr, users))}"
-                )
-        if self.projection and not self.value("spelling"):
-            raise ValueError("projection is part of the spelling prior, which is switched off")
-        return self
 
-    def value(self, name: str) -> Any:
-        """A setting as given, or else the method's default; `None` if the method has no such."""
-        given = getattr(self, name)
-        return _METHOD_DEFAULTS[self.method].get(name) if given is None else given
+TagSettings.methods = {
+    "product": ProductSettings,
+    "paper": PaperTagSettings,
+    "monolingual": MonolingualSettings,
+    "merged": MergedSettings,
+}
 
 
 class ProtocolSettings(Settings):

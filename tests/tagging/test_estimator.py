@@ -138,9 +138,8 @@ def test_given_links_replace_the_aligner_in_either_order(tmp_path):
 @pytest.mark.parametrize(
     ("settings", "arguments", "message"),
     [
-        ({"method": "paper", "anchor": 1}, {}, "does not use anchor"),
+        ({"method": "paper", "anchor": 1}, {}, "does not use same_tag_prior"),
         ({"method": "monolingual", "concentration": 1}, {}, "does not use concentration"),
-        ({"spelling": False, "projection": True}, {}, "part of the spelling prior"),
         ({"sweep": 3}, {}, "did you mean 'sweeps'"),
         ({"lexicon_min_count": 6}, {}, "read off a treebank"),
         ({"method": "merged"}, {"sources": {"en": TEXTS["en"]}}, "exactly two"),

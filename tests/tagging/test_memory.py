@@ -18,7 +18,7 @@ def test_the_estimate_bounds_the_compiled_sweep_closely(sentences, tags, setting
     settings, mesh = TagSettings(**settings), one_device()
     lexicon = {f"w{n}": frozenset([f"t{n}"]) for n in range(tags)}
     both = dict.fromkeys(["xx", "yy"], [["w0", "a", "w1", "b", "w2"] * 2] * sentences)
-    text = TrainingText.create(both, dict.fromkeys(both, lexicon), settings.value("spelling"))
+    text = TrainingText.create(both, dict.fromkeys(both, lexicon), settings.spelling)
     data = tag_data(text, np.tile(np.arange(10 * sentences)[:, None], 2), settings)
     program, keys = Program(choose_kernel(settings, mesh), mesh), chain_keys(0, settings.chains)
     arguments = keys, jax.eval_shape(program.init, keys, data), data, np.int32(0), np.int32(1)

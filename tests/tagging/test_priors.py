@@ -72,7 +72,7 @@ def test_only_a_language_with_all_of_a_words_tags_votes_on_them(has_both_tags, v
     allowed[1, 2, 1] = has_both_tags
     words, sets = [np.ones(10, int)] * 2, np.tile(np.arange(10)[:, None], 2)
     with_sets, alone = (
-        projected_counts(words, allowed, allowed.any(2), s) for s in (sets, sets[:0])
+        projected_counts(words, allowed, allowed.any(2), s, 0.15) for s in (sets, sets[:0])
     )
     expected = np.zeros(allowed.shape)
     expected[0, 1, 2] = voted

@@ -49,9 +49,7 @@ def _supervised(
     """The decoder of a fit, counted from gold tags instead of sampled ones."""
     names = list(chain.from_iterable(gold))
     source = [lexicon, {"word": frozenset(names)}]
-    vocabulary, words = Vocabulary.create(
-        language, sentences, lexicon, source, settings.value("spelling")
-    )
+    vocabulary, words = Vocabulary.create(language, sentences, lexicon, source, settings.spelling)
     lengths = sentence_lengths(sentences)
     tags = 1 + np.searchsorted(vocabulary.tags, names)
     priors = settings.transition_prior_per_tag, settings.emission_prior_per_word

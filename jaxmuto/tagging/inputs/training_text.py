@@ -18,12 +18,15 @@ from jaxmuto.tagging.inputs.sentences import Sentences, parallel_lengths
 from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, Vocabulary
 from jaxmuto.tagging.priors import spelling
 from jaxmuto.tagging.priors.projection import projected_counts
-from jaxmuto.tagging.settings import TagSettings
+from jaxmuto.tagging.settings import SuperlingualSettings, TagSettings
 from jaxmuto.text.lexicon import Lexicon
 
+_VALUES = 32
 _LONGEST_WARM_UP = 50
 _STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
-_FIRMNESS_WITHOUT_LEXICON = 20.0  # There, the anchors are all that gives the tags their names.
+_FIRMNESS_WITHOUT_LEXICON = (
+    20.0  # There, the same-tag prior is all that gives the tags their names.
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class TrainingText:
 
 def choose_kernel(settings: TagSettings, mesh: Mesh) -> MonolingualKernel:
     """The kernel of the settings' method."""
-    adapt: Any = "spelling" if settings.value("spelling") else "concentrations"
+    adapt: Any = "spelling" if settings.spelling else "concentrations"
     common = (settings.emissions, adapt, platform(mesh) == "cpu")
     match settings.method:
         case "monolingual":
@@ -81,8 +84,9 @@ def choose_kernel(settings: TagSettings, mesh: Mesh) -> MonolingualKernel:
 
 def value_count(text: TrainingText, settings: TagSettings) -> int:
     """Where stick-breaking is truncated; 0 for a method with no superlingual tags."""
-    default = settings.value("superlingual_values")
-    return settings.superlingual_values or (max(default, len(text.tags)) if default else 0)
+    if not isinstance(settings, SuperlingualSettings):
+        return 0
+    return settings.superlingual_values or max(_VALUES, len(text.tags))
 
 
 def tag_data(
@@ -105,15 +109,15 @@ def tag_data(
 
     merged = settings.method == "merged"
     coupling_prior, starting_table = _coupling_priors(text, has, sets, settings)
-    sweeps = settings.value("sweeps")
+    sweeps = settings.sweeps
     fields: dict[str, Any] = {  # NumPy arrays, until the driver puts them on the devices.
         "text": lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
         "transition_prior": np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
         "emission_prior": np.float32(settings.emission_prior_per_word) * allowed,
         "coupling_prior": coupling_prior.astype(np.float32),
         "background": np.ones((languages, states), np.float32),
-        "copy_weight": np.float32(settings.value("copy_weight") or 1),
-        "concentration": np.float32(settings.value("concentration") or 1),
+        "copy_weight": np.float32(getattr(settings, "copy_weight", 1)),
+        "concentration": np.float32(getattr(settings, "concentration", 1)),
         "starting_table": starting_table.astype(np.float32),
         "spelling": _spelling(text, allowed, sets, settings),
         "warm_up": np.int32(
@@ -137,26 +141,26 @@ def _coupling_priors(
     text: TrainingText, has: np.ndarray, sets: np.ndarray, settings: TagSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """The Dirichlet prior that ties the languages together, and the table for the first values."""
-    per_tag = settings.value("coupling_prior_per_tag")
+    per_tag = getattr(settings, "coupling_prior_per_tag", 0)
     values = value_count(text, settings)
     if settings.method == "merged":
         return per_tag * np.outer(*has), np.zeros(0)
     if not values:
         return np.zeros(0), np.zeros(0)
-    # Value s is anchored at tag s, and the values beyond the last tag go round again.
-    anchors = np.eye(has.shape[1])[1 + np.arange(values) % len(text.tags)] * has[:, None]
-    start = has[:, None] + _STARTING_ODDS * anchors
+    # Value s prefers tag s, and the values beyond the last tag go round again.
+    preferred = np.eye(has.shape[1])[1 + np.arange(values) % len(text.tags)] * has[:, None]
+    start = has[:, None] + _STARTING_ODDS * preferred
     start /= start.sum(2, keepdims=True)
     firmness = np.array([1 if v.lexicon else _FIRMNESS_WITHOUT_LEXICON for v in text.vocabularies])
-    strength = (settings.value("anchor") or 0) * firmness * (sets >= 0).sum(0) / values
-    return per_tag * has[:, None] + strength[:, None, None] * anchors, start
+    strength = getattr(settings, "same_tag_prior", 0) * firmness * (sets >= 0).sum(0) / values
+    return per_tag * has[:, None] + strength[:, None, None] * preferred, start
 
 
 def _spelling(
     text: TrainingText, allowed: np.ndarray, sets: np.ndarray, settings: TagSettings
 ) -> Spelling:
     languages, types, states = text.shape
-    types *= settings.value("spelling")
+    types *= settings.spelling
     groups = np.zeros((languages, spelling.LEVELS, types), np.int32)
     weights = np.zeros((2, languages, types), np.float32)
     projected = np.zeros((languages, types, states), np.float32)
@@ -168,6 +172,8 @@ def _spelling(
             frequencies = np.bincount(text.words[index], minlength=real.stop)[real]
             weights[:, index, real] = spelling.vote_weights(vocabulary, frequencies)
             openness[index] = spelling.openness(allowed[index], weights[1, index])
-        voters = sets if settings.value("projection") else sets[:0]
-        projected = projected_counts(text.words, allowed, weights[1] > 0, voters)
+        voters = sets if getattr(settings, "projection", False) else sets[:0]
+        projected = projected_counts(
+            text.words, allowed, weights[1] > 0, voters, settings.common_tag_prior
+        )
     return Spelling(groups, *weights, openness, projected / settings.emission_prior_per_word)  # type: ignore

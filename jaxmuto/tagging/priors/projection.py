@@ -15,7 +15,6 @@ from scipy import sparse
 _AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
 _VOTE_POWER = 4
 _SHARPNESS = 3  # Most words have one dominant tag.
-_OWN_SHARE = 0.15  # The pseudo-counts a token that lean towards the language's common tags.
 
 
 class _Entries(NamedTuple):
@@ -32,6 +31,7 @@ def projected_counts(
     allowed: Bool[np.ndarray, "languages types states"],
     known: Bool[np.ndarray, "languages types"],
     sets: Int[np.ndarray, "sets languages"],
+    common_tag_prior: float,
 ) -> Float[np.ndarray, "languages types states"]:
     """Pseudo-counts for each ambiguous word of a lexicon, and each word of a language without one.
 
@@ -55,7 +55,7 @@ def projected_counts(
         usual = _shares(_shares(_shares(votes) ** _VOTE_POWER * common) ** _SHARPNESS)
         voted = np.minimum(votes.sum(1), frequencies)
         result[language] = (
-            voted[:, None] * usual + _OWN_SHARE * (listed * in_doubt)[:, None] * common
+            voted[:, None] * usual + common_tag_prior * (listed * in_doubt)[:, None] * common
         )
     return result
 

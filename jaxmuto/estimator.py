@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from types import CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from jaxmuto.settings import MethodSettings, default_of, is_tuned
@@ -95,6 +99,46 @@ class Estimator(ABC):
     @abstractmethod
     def load(cls, folder: str | Path) -> Self:
         """Open what `save` wrote. No code is run."""
+
+
+def describe_callable(function: Callable[..., Any]) -> str:
+    """A name for a user's function or object, with a digest of its code and of what it holds.
+
+    It is the same in every process, and differs between two lambdas or two settings of one class.
+    """
+    named = getattr(function, "func", function)
+    name = getattr(named, "__name__", type(named).__name__)
+    return f"{name}-{hashlib.sha256(ascii(_contents(function)).encode()).hexdigest()[:6]}"
+
+
+def _contents(value: Any, depth: int = 6) -> Any:
+    """Plain values that stand for `value`, with no address or line number among them."""
+    parts: Any
+    if isinstance(value, str | bytes | int | float | Path | None):
+        return value
+    if hasattr(value, "tobytes") and not isinstance(value, type):
+        return hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, CodeType):
+        parts = value.co_code, *value.co_names, *value.co_consts
+    elif isinstance(value, FunctionType):
+        held = (cell.cell_contents for cell in value.__closure__ or ())
+        named = (value.__globals__.get(name) for name in value.__code__.co_names)
+        constants = (own for own in named if isinstance(own, str | int | float | tuple))
+        parts = value.__code__, value.__defaults__, value.__kwdefaults__, *held, *constants
+    elif isinstance(value, MethodType):
+        parts = value.__func__, value.__self__
+    elif isinstance(value, partial):
+        parts = value.func, value.args, value.keywords
+    elif isinstance(value, Mapping | list | tuple):
+        parts = value.items() if isinstance(value, Mapping) else value
+    elif isinstance(value, set | frozenset):
+        parts = sorted(value, key=str)
+    elif callable(value):  # An object's private attributes hold its caches, not its settings.
+        public = [own for own in getattr(value, "__dict__", {}).items() if own[0][0] != "_"]
+        parts = getattr(value, "__name__", type(value).__name__), *public
+    else:
+        return type(value).__name__
+    return [_contents(part, depth - 1) for part in parts] if depth else None
 
 
 def _document(model: type[Estimator]) -> None:

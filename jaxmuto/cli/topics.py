@@ -67,7 +67,7 @@ def infer(parser: Parser) -> Action:
     def action(arguments: Namespace) -> None:
         sources = by_language(arguments.sources)
         model, reading = _open(arguments, sources.items())
-        from jaxmuto.runs.tables import write_documents
+        from jaxmuto.topics.tables import write_documents
 
         found = {label: model.infer(path, label, **reading) for label, path in sources.items()}
         write_documents(arguments.out, found)

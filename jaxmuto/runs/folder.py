@@ -39,6 +39,7 @@ FILES = (
     MATCHING_FILE,
     DOCUMENTS_FILE,
     TOPICS_FILE,
+    "summary.tsv",
     RECORD_FILE,
 )
 UNFINISHED = ".unfinished"

@@ -23,9 +23,9 @@ from jaxmuto.runs.folder import (
     RunFolder,
 )
 from jaxmuto.runs.jobs import MODELS, Job, map_paths
-from jaxmuto.runs.tables import write_tables
 from jaxmuto.storage import MODEL_FILE, bundle_kind
 from jaxmuto.text.files import write_lines, write_text
+from jaxmuto.topics.tables import write_tables
 
 if TYPE_CHECKING:
     from jaxmuto.tagging.estimator import Tagger

@@ -11,7 +11,6 @@ import numpy as np
 from jaxtyping import Float
 from pydantic_core import to_json
 
-from jaxmuto.runs.folder import DOCUMENTS_FILE, MATCHING_FILE, TOPICS_FILE
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.tables import table_line, write_table
 
@@ -28,14 +27,14 @@ _BLOCK_CELLS = 1 << 16
 def write_tables(folder: Path, model: MuTo) -> None:
     """A run's tables: the matching, each topic's likeliest pairs, and the documents' shares."""
     matching = ((*words, f"{score:.{_DIGITS}g}") for *words, score in model.matching)
-    write_table(folder / MATCHING_FILE, [*model.languages, "score"], matching)
+    write_table(folder / "matching.tsv", [*model.languages, "score"], matching)
     pairs = (
         (topic, rank, *words, f"{probability:.{_DIGITS}g}")
         for topic in range(len(model.topics))
         for rank, (words, probability) in enumerate(model.top_pairs(topic, _TOP_PAIRS), 1)
     )
-    write_table(folder / TOPICS_FILE, ["topic", "rank", *model.languages, "probability"], pairs)
-    write_documents(folder / DOCUMENTS_FILE, model.documents)
+    write_table(folder / "topics.tsv", ["topic", "rank", *model.languages, "probability"], pairs)
+    write_documents(folder / "documents.tsv", model.documents)
 
 
 def write_documents(path: Path, documents: Mapping[str, DocumentTopics]) -> None:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from jaxmuto.runs.tables import write_documents
 from jaxmuto.topics.fitted import DocumentTopics
+from jaxmuto.topics.tables import write_documents
 
 
 @pytest.mark.parametrize(("documents", "topics"), [(0, 3), (2, 1), (40, 4096)])

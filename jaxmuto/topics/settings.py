@@ -1,12 +1,13 @@
-"""MuTo's settings."""
+"""MuTo's settings: what every method takes, and a class for each method."""
 
+from copy import copy
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from jaxmuto import limits
-from jaxmuto.settings import SamplerSettings
+from jaxmuto.settings import MethodSettings, tuned
 from jaxmuto.text.settings import TextSettings
 
 Method = Literal["profile", "paper", "prior-only", "union", "intersection"]
@@ -16,28 +17,22 @@ Schedule = Literal["auto", "collapsed", "uncollapsed"]
 DENSE_VOCABULARY = 10_000
 """The largest vocabulary of the methods and priors that weigh every possible pair at once."""
 
-_MATCHING_SETTINGS = ("pairs", "prior", "dictionary", "parallel", "pin", "forbid", "rounds")
-_UNUSED: dict[str, tuple[str, ...]] = {
-    "prior-only": ("rounds",),
-    "union": _MATCHING_SETTINGS,
-    "intersection": _MATCHING_SETTINGS,
-}
-_PUBLISHED = {
-    "chains": 1,
-    "sweeps": 250,
-    "lambda_per_pair": 0.01,
-    "weigh_terms": False,
-    "inference_steps": 20,
-}
-
 
 def one_or_many(value: Any) -> Any:
     """Let a setting that takes several values take one, or None."""
     return (value,) if isinstance(value, str | Path) else () if value is None else value
 
 
-class TopicSettings(TextSettings, SamplerSettings):
-    """How a MuTo model is fitted."""
+class TopicSettings(TextSettings, MethodSettings):
+    """How a MuTo model is fitted. Calling this gives the class of the method that is named.
+
+    Examples
+    --------
+    >>> TopicSettings(method="paper").chains
+    1
+    """
+
+    methods: ClassVar[dict[str, type[Any]]]
 
     topics: int = Field(default=50, ge=1, le=limits.TOPICS, description="Number of topics.")
     method: Method = Field(
@@ -45,6 +40,52 @@ class TopicSettings(TextSettings, SamplerSettings):
         description="How words are matched: by their profiles, by the paper's Equation 1, by the "
         "prior alone, or not at all (LDA on the union or the intersection of the vocabularies).",
     )
+    sweeps: int = Field(default=250, ge=1, le=limits.SWEEPS, description="Sweeps of one E-step.")
+    alpha_per_topic: float = Field(
+        default=0.1,
+        ge=1e-12,
+        le=1e6,
+        description="Prior of a document's topic proportions, for each topic (not the total).",
+    )
+    lambda_per_pair: float = Field(
+        default=0.01,
+        ge=1e-12,
+        le=1e6,
+        description="Prior of a topic, for each pair (not the total).",
+    )
+    learn_priors: bool = Field(
+        default=False, description="Sample both priors, starting from the values given."
+    )
+    weigh_terms: bool = Field(
+        default=False,
+        description="Weigh each word so that a pair is equally common in every language and "
+        "widespread words count less, as far as the documents are long enough to spare tokens.",
+    )
+    inference_steps: int = Field(
+        default=20,
+        ge=1,
+        le=10_000,
+        description="Steps from equal proportions towards a document's posterior. Few steps give "
+        "broader proportions, which compare better across languages.",
+    )
+    schedule: Schedule = Field(
+        default="auto",
+        description="Gibbs schedule; `auto` is `collapsed` on a CPU and `uncollapsed` elsewhere.",
+    )
+
+
+def _with_default(name: str, default: Any, owner: type[TopicSettings] = TopicSettings) -> Any:
+    """A field of `owner` with another default."""
+    field = copy(owner.model_fields[name])
+    field.default = default
+    return field
+
+
+class MatchingSettings(TopicSettings):
+    """What the methods that choose a matching share."""
+
+    weighs_every_pair: ClassVar[bool] = True
+
     pairs: int | None = Field(
         default=None,
         ge=1,
@@ -68,54 +109,6 @@ class TopicSettings(TextSettings, SamplerSettings):
     forbid: tuple[Path, ...] = Field(
         default=(), description="Two-column lists of pairs that must not be in the matching."
     )
-    rounds: int = Field(default=3, ge=1, le=100, description="Number of M-steps.")
-    sweeps: int = Field(
-        default=150,
-        ge=1,
-        le=limits.SWEEPS,
-        description="Sweeps of one E-step; 250 for the methods other than `profile`.",
-    )
-    chains: int = Field(
-        default=4,
-        ge=1,
-        le=limits.CHAINS,
-        description="Markov chains, which pool their evidence for the matching; 1 for the methods "
-        "other than `profile`.",
-    )
-    alpha_per_topic: float = Field(
-        default=0.1,
-        ge=1e-12,
-        le=1e6,
-        description="Dirichlet prior of a document's shares, for each topic (not the total).",
-    )
-    lambda_per_pair: float = Field(
-        default=0.1,
-        ge=1e-12,
-        le=1e6,
-        description="Dirichlet prior of a topic, for each pair (not the total); 0.01 for the "
-        "methods other than `profile`.",
-    )
-    learn_priors: bool = Field(
-        default=False, description="Sample both Dirichlet priors, starting from the values given."
-    )
-    weigh_terms: bool = Field(
-        default=True,
-        description="Weigh each word so that a pair is equally common in every language and "
-        "widespread words count less, as far as the documents are long enough to spare tokens; "
-        "off for the methods other than `profile`.",
-    )
-    inference_steps: int = Field(
-        default=4,
-        ge=1,
-        le=10_000,
-        description="Steps from equal shares towards a document's posterior. Few steps give "
-        "broader shares, which compare better across languages; 20 for the methods other than "
-        "`profile`.",
-    )
-    schedule: Schedule = Field(
-        default="auto",
-        description="Gibbs schedule; `auto` is `collapsed` on a CPU and `uncollapsed` elsewhere.",
-    )
 
     _several = field_validator("dictionary", "pin", "forbid", mode="before")(one_or_many)
 
@@ -127,18 +120,8 @@ class TopicSettings(TextSettings, SamplerSettings):
             return names
         return tuple(dict.fromkeys(",".join(map(str, names)).replace("+", ",").split(",")))
 
-    @model_validator(mode="before")
-    @classmethod
-    def _published_defaults(cls, values: Any) -> Any:
-        return values if values.get("method", "profile") == "profile" else _PUBLISHED | values
-
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name in _UNUSED.get(self.method, ()):
-            if getattr(self, name) != type(self).model_fields[name].get_default(
-                call_default_factory=True
-            ):
-                raise ValueError(f"method {self.method!r} does not use {name!r}; leave it out")
         if self.pairs and self.pairs > self.vocabulary:
             raise ValueError(f"{self.pairs} pairs need a vocabulary of at least as many words")
         if "none" in self.prior and (len(self.prior) > 1 or self.method == "prior-only"):
@@ -148,10 +131,64 @@ class TopicSettings(TextSettings, SamplerSettings):
                 raise ValueError(f"{name!r} is used by prior {prior!r} alone; add that prior")
         if "pmi" in self.prior and not self.parallel:
             raise ValueError("prior 'pmi' needs aligned sentences: set parallel, as LANG=FILE")
-        dense = self.method in ("paper", "prior-only") or "mcca" in self.prior
+        dense = self.weighs_every_pair or "mcca" in self.prior
         if dense and self.vocabulary > DENSE_VOCABULARY:
             raise ValueError(
                 f"'paper', 'prior-only' and 'mcca' take at most {DENSE_VOCABULARY:,} words; "
                 "lower vocabulary"
             )
         return self
+
+
+class PaperSettings(MatchingSettings):
+    """The published algorithm, whose M-step is its Equation 1."""
+
+    method: Method = _with_default("method", "paper")
+    rounds: int = Field(default=3, ge=1, le=100, description="Number of M-steps.")
+
+
+class ProfileSettings(MatchingSettings):
+    """The default: words are matched by their contexts, their topics and the prior."""
+
+    weighs_every_pair: ClassVar[bool] = False
+
+    rounds: int = _with_default("rounds", 3, PaperSettings)
+    sweeps: int = _with_default("sweeps", 150)
+    chains: int = _with_default("chains", 4)
+    lambda_per_pair: float = _with_default("lambda_per_pair", 0.1)
+    weigh_terms: bool = _with_default("weigh_terms", True)
+    inference_steps: int = _with_default("inference_steps", 4)
+
+    near_context_weight: float = tuned(0.5, "Of the cosine of two words' near contexts.")
+    wide_context_weight: float = tuned(2.2, "Of the cosine of their wide contexts.")
+    topic_profile_weight: float = tuned(1.2, "Of the cosine of their topic profiles.")
+
+
+class PriorOnlySettings(MatchingSettings):
+    """The paper's control: the matching that the prior alone prefers."""
+
+    method: Method = _with_default("method", "prior-only")
+
+
+class UnionSettings(TopicSettings):
+    """Plain LDA on all words, in which words that are spelt alike are one word."""
+
+    method: Method = _with_default("method", "union")
+
+
+class IntersectionSettings(TopicSettings):
+    """Plain LDA on the words that every language spells alike."""
+
+    method: Method = _with_default("method", "intersection")
+
+
+TopicSettings.methods = {
+    kind.model_fields["method"].default: kind
+    for kind in (
+        ProfileSettings,
+        PaperSettings,
+        PriorOnlySettings,
+        UnionSettings,
+        IntersectionSettings,
+    )
+}

@@ -33,7 +33,7 @@ from jaxmuto.topics.priors.word_lists import (
     joined_language,
     word_lists,
 )
-from jaxmuto.topics.settings import TopicSettings
+from jaxmuto.topics.settings import MatchingSettings, TopicSettings
 
 logger = logging.getLogger(__name__)
 
@@ -68,6 +68,12 @@ class Knowledge:
                 "fit's prior is a function of two lists of words; to name a built-in prior, "
                 "write MuTo(prior=...)"
             )
+        if not isinstance(settings, MatchingSettings):
+            if dictionary or pin or forbid or function:
+                raise InputError(
+                    f"method {settings.method!r} uses no dictionary, prior or pinned pair"
+                )
+            return cls([], [], [], (), None)
         dictionaries, pinned, forbidden = (
             word_lists(name, getattr(settings, name), settings.encoding)
             + word_lists(name, given, settings.encoding)
@@ -77,16 +83,14 @@ class Knowledge:
         priors = settings.prior or implied or (() if function else ("edit",))
         if ("dictionary" in priors) != bool(dictionaries):
             raise InputError("prior 'dictionary' and a dictionary (--dictionary FILE) go together")
-        if settings.method in ("union", "intersection") and (
-            implied or pinned or forbidden or function
-        ):
-            raise InputError(f"method {settings.method!r} uses no dictionary, prior or pinned pair")
         return cls(dictionaries, pinned, forbidden, priors, function)
 
     def language_pairs(
         self, sides: Sequence[Side], settings: TopicSettings
     ) -> tuple[list[LanguagePair], list[list[WordPair]]]:
         """Each later language's pairing with the first, and its whole dictionary as terms."""
+        if not isinstance(settings, MatchingSettings):
+            return [], [[] for _ in sides[1:]]
         first = sides[0]
         parallel = _parallel_files(settings.parallel, sides)
         pinned = listed_edges(self.pinned, sides, pinned=True)

@@ -16,7 +16,7 @@ import numpy as np
 from jaxmuto.errors import InputError
 from jaxmuto.paths import typed_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MODEL_FILE = "model.npz"
 _HEADER = "header.json"
 _DAMAGE = (

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from jaxmuto.errors import InputError
+from jaxmuto.estimator import Estimator
 from jaxmuto.sampling.devices import device_mesh, platform
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
@@ -31,18 +32,21 @@ from jaxmuto.topics.search.index import Hits, SearchIndex
 from jaxmuto.topics.settings import TopicSettings
 
 
-class MuTo:
+class MuTo(Estimator):
     """Shared topics and a word matching from unaligned text (Boyd-Graber and Blei 2009).
 
-    The keyword arguments are the fields of `TopicSettings`.
-
-        model = MuTo(topics=20).fit({"en": "en.jsonl", "de": german_strings})
-        model.top_pairs(0)
-        model.transform(["Der Hund bellt."], "de")
+    Examples
+    --------
+    >>> MuTo(topics=20, method="paper").settings.sweeps
+    250
     """
 
+    kind = "topics"
+    settings_class = TopicSettings
+    settings: TopicSettings
+
     def __init__(self, **settings: Any) -> None:
-        self.settings = TopicSettings(**settings)
+        super().__init__(**settings)
         self._device = self.settings.device
         self._fitted: Fitted | None = None
         self._inference: ShareInference | None = None

@@ -143,7 +143,7 @@ class Fitted:
                 )
             sizes = tuple(len(own.vocabulary.words) for own in languages.values())
             return cls(
-                TopicSettings(**header["settings"]),
+                TopicSettings.stored(header["settings"]),
                 languages,
                 Pairing(arrays["pair_words"], arrays["pair_weights"], sizes),
                 arrays["scores"],

@@ -47,6 +47,7 @@ class TopicCorpus:
         settings: TopicSettings,
         protocol: TopicProtocolSettings | None = None,
         monitor: Monitor | None = None,
+        **fit_arguments: Any,
     ) -> TopicEvaluation:
         """Fit as `settings` say. Every document is scored; the likelihood takes the unseen ones."""
         protocol = protocol or TopicProtocolSettings()
@@ -54,7 +55,7 @@ class TopicCorpus:
         training = dict(self.corpora(settings))
         whole = {label: side.corpus for label, (side, _) in training.items()}
         held_out = {}
-        for label, kept in _training_rows(whole, protocol, settings.seed).items():
+        for label, kept in _training_rows(whole, protocol).items():
             if kept.all():
                 continue
             side, excerpts = training[label]
@@ -63,17 +64,21 @@ class TopicCorpus:
                 raise InputError(f"the split leaves no {label} text to fit; give more documents")
             side = Side(label, side.pipeline, part.commonest(settings.vocabulary), part)
             training[label] = side, [excerpts[row] for row in np.flatnonzero(kept)]
-        model = MuTo(**settings.model_dump()).fit(self.sources, monitor=monitor, corpora=training)
+        model = MuTo(**settings.model_dump()).fit(
+            self.sources, monitor=monitor, corpora=training, **fit_arguments
+        )
         metrics = evaluate(model.fitted, model.inference, protocol, gold, whole, held_out)
         return TopicEvaluation(metrics, model)
 
 
 def _training_rows(
-    corpora: Mapping[str, Corpus], protocol: TopicProtocolSettings, seed: int
+    corpora: Mapping[str, Corpus], protocol: TopicProtocolSettings
 ) -> dict[str, Bool[np.ndarray, " documents"]]:
     """The documents that the fit sees. The split goes by id, whatever the order of the files."""
     ids = sorted({id_ for corpus in corpora.values() for id_ in corpus.ids})
-    rank = dict(zip(ids, np.random.default_rng(seed).permutation(len(ids)), strict=True))
+    rank = dict(
+        zip(ids, np.random.default_rng(protocol.split_seed).permutation(len(ids)), strict=True)
+    )
     start = int(np.ceil(protocol.held_out_share * len(ids)))
     middle = (start + len(ids)) // 2
     rows = {}

@@ -51,6 +51,12 @@ class TopicProtocolSettings(ScoreSettings):
         description="Fit to the first language's side of a random half of the ids and to the other "
         "languages' side of the rest, so that no document has its counterpart.",
     )
+    split_seed: int = Field(
+        default=0,
+        ge=0,
+        lt=2**31,
+        description="Seed of the held-out split and of the disjoint halves, apart from the fit's.",
+    )
     held_out_share: float = Field(
         default=0.0,
         ge=0,

@@ -16,7 +16,14 @@ def typed_path(name: str | os.PathLike[str]) -> Path:
     if "\0" in str(name):
         raise InputError(f"{str(name)!r} is not the name of a file")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path.expanduser would raise
-    return path.absolute() if str(path).startswith("~") else path  # It is not expanded twice.
+    # Neither a `~` that is left nor the file `./-` may be taken for something else later.
+    is_lookalike = str(path).startswith("~") or (str(path) == "-" and str(name) != "-")
+    return path.absolute() if is_lookalike else path
+
+
+def is_standard_stream(path: str | os.PathLike[str]) -> bool:
+    """Whether a path is `-`, which stands for standard input or output."""
+    return os.fspath(path) == "-"
 
 
 def visible_files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -10,17 +10,30 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from sys import intern
+from typing import NamedTuple
 
 from jaxmuto.text.files import fault, quote
 
 COLUMNS = 10
 NO_VALUE = "_"
+UNIVERSAL_TAGS = frozenset(
+    "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()  # noqa: SIM905
+)
 _FORM, _TAG, _MISC = 1, 3, 9
 _NUMBERS = [str(number) for number in range(1, 1000)]
 _CONFIDENCE = "TagConfidence="
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_RANGE = re.compile(r"^([0-9]{1,9})-([0-9]{1,9})\t([^\t]*)", re.MULTILINE)
 _SENTENCE_ID = re.compile(r"#\s*sent_id(?:\s*=|\s)(.*)")
-_NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:\s+id\s*=(.*)|\s*$)")
+_NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[\s_]+id\s*=(.*)|\s*$)")
+
+
+class MultiwordToken(NamedTuple):
+    """The words `forms[start:stop]` of a sentence, which its text writes as one `form`."""
+
+    start: int
+    stop: int
+    form: str
 
 
 @dataclass(slots=True)
@@ -35,6 +48,14 @@ class Annotated:
     """Its CoNLL-U lines, if it has any."""
     document: str | None = None
     """The id of the document that it opens: empty if that has none, None if it opens none."""
+    ranges: Sequence[MultiwordToken] = ()
+
+
+def is_conllu(head: Sequence[str]) -> bool:
+    """Whether the first lines of a file are those of CoNLL-U."""
+    first = next((line for line in head if line.strip() and not line.startswith("#")), "")
+    number, tabs = first.partition("\t")[0], first.count("\t")
+    return tabs == COLUMNS - 1 and (number.isdecimal() or bool(_RANGE_OR_EMPTY_NODE.match(number)))
 
 
 def _checked_words(path: Path, start: int, block: list[str]) -> list[str]:
@@ -100,20 +121,45 @@ def read_conllu(path: Path, lines: Iterable[str]) -> Iterator[Annotated]:
         sentence.forms = list(map(intern, cells[_FORM::COLUMNS]))
         sentence.tags = list(map(_tag, cells[_TAG::COLUMNS]))
         sentence.block = "\n".join(above + block)
+        if len(cells) < COLUMNS * (len(block) - len(comments)):
+            sentence.ranges = [
+                MultiwordToken(int(first) - 1, int(last), form)
+                for first, last, form in _RANGE.findall(sentence.block)
+                if 1 <= int(first) < int(last) <= len(sentence.forms)
+            ]
         yield sentence
         sentence, above = Annotated(0), []
 
 
-def new_block(id_: str, forms: Sequence[str], text: str | None) -> str:
+def with_id(block: str, id_: str) -> str:
+    """A sentence's lines with another `sent_id`, if they have one."""
+    lines = block.split("\n")
+    return "\n".join(f"# sent_id = {id_}" if _SENTENCE_ID.match(x) else x for x in lines)
+
+
+def new_block(
+    id_: str, forms: Sequence[str], text: str | None, ranges: Sequence[MultiwordToken] = ()
+) -> str:
     """The lines of an untagged sentence. `text`, if known, is what `forms` were split from."""
+
+    def row(number: object, form: str, misc: str = NO_VALUE) -> str:
+        return "\t".join([str(number), form, *[NO_VALUE] * 7, misc])
+
     forms = [" ".join(form.split()) or NO_VALUE for form in forms]
-    text = " ".join(forms if text is None else text.split())
-    lines = [f"# sent_id = {'_'.join(id_.split())}", f"# text = {text}"]
+    tokens = [(i, i + 1, form) for i, form in enumerate(forms)]
+    for token in sorted(ranges, reverse=True):
+        tokens[token[0] : token[1]] = [token]
+    text = " ".join([form for *_, form in tokens] if text is None else text.split())
+    lines = [f"# sent_id = {id_}", f"# text = {text}"]
     end = 0
-    for number, form in enumerate(forms, 1):
+    for start, stop, form in tokens:
         end = text.find(form, end) + len(form)
         misc = "SpaceAfter=No" if text[end : end + 1].strip() else NO_VALUE
-        lines.append("\t".join([str(number), form, *[NO_VALUE] * 7, misc]))
+        if stop - start == 1:
+            lines.append(row(stop, form, misc))
+        else:
+            lines.append(row(f"{start + 1}-{stop}", form, misc))
+            lines += [row(i + 1, forms[i]) for i in range(start, stop)]
     return "\n".join(lines)
 
 

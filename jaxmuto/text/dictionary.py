@@ -13,7 +13,7 @@ from jaxmuto.text.files import fault, quote, read_lines
 from jaxmuto.text.lemmas import Lemmatiser
 from jaxmuto.text.normalise import clean, fold
 from jaxmuto.text.pipeline import Pipeline
-from jaxmuto.text.records import common_delimiter, split_row
+from jaxmuto.text.rows import common_delimiter, split_row
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +93,7 @@ def _column_pairs(path: Path, lines: Numbered, delimiter: str | None) -> Iterato
             yield from product(_alternatives(cells[0]), _alternatives(cells[1]))
 
 
-def read_dictionary(path: Path | str, encoding: str = "utf-8") -> list[Pair]:
+def read_dictionary(path: Path | str, encoding: str = "auto") -> list[Pair]:
     """The distinct pairs of a file, as it spells and orders them."""
     path = Path(path)
     lines = [

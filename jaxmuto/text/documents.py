@@ -1,24 +1,23 @@
-"""Documents with their ids, from files, folders or Python values."""
+"""Documents with their ids and metadata, from files, folders, frames or Python values."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from jaxmuto.errors import InputError
-from jaxmuto.paths import visible_files
+from jaxmuto.errors import InputError, suggest
 from jaxmuto.text.conllu import NO_VALUE, Annotated
-from jaxmuto.text.files import read_lines, suffix
+from jaxmuto.text.files import quote
 from jaxmuto.text.ids import complete_ids
-from jaxmuto.text.markup import page_text
-from jaxmuto.text.records import Text
+from jaxmuto.text.languages import language_code
+from jaxmuto.text.metadata import Metadata
+from jaxmuto.text.records import Request, as_label
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.text.sources import Texts, as_path, filled_length, named_format, read_texts
+from jaxmuto.text.sources import as_path, is_folder, read_folder, read_texts
+from jaxmuto.text.texts import Text, Texts
 
 _EXCERPT_CHARACTERS = 200
-_PAGES = (".htm", ".html", ".xhtml")
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,8 @@ class Documents:
     """Running text, or tokens where the source gives them."""
     tags: list[list[str] | None] | None = None
     """A tag for each token, in the documents that carry tags."""
+    metadata: Metadata = field(default_factory=dict)
+    """The source's other columns or keys."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -40,72 +41,151 @@ class Documents:
         line = " ".join(start.split() if isinstance(start, str) else start)
         return line if len(line) <= _EXCERPT_CHARACTERS else line[: _EXCERPT_CHARACTERS - 1] + "…"
 
+    def select(self, positions: Sequence[int]) -> "Documents":
+        """The documents at `positions`, in that order."""
+        return Documents(
+            [self.ids[i] for i in positions],
+            [self.texts[i] for i in positions],
+            self.tags and [self.tags[i] for i in positions],
+            {name: [column[i] for i in positions] for name, column in self.metadata.items()},
+        )
 
-Source = str | Path | Iterable[str] | Iterable[Sequence[str]] | Mapping[Any, Any] | Documents
+
+Source = str | Path | Iterable[Any] | Mapping[Any, Any] | Documents
+"""A path, texts, token lists, records, a mapping from ids to texts, or a data frame."""
 
 
-def _join(ids: list[str], groups: Sequence[Sequence[Annotated]]) -> Documents:
+def _joined(source: Texts, ids: list[str], groups: Sequence[Sequence[Annotated]]) -> Texts:
     """A document from each group of sentences."""
-    tags = [[tag for sentence in group for tag in sentence.tags] for group in groups]
-    return Documents(
-        ids,
-        [[form for sentence in group for form in sentence.forms] for group in groups],
-        [row if set(row) - {NO_VALUE} else None for row in tags],
-    )
-
-
-def _documents(source: Texts) -> Documents:
-    sentences = source.annotated
-    if sentences is None:
-        count = filled_length(source.texts) if source.is_lines else len(source.ids)
-        return Documents(source.ids[:count], source.texts[:count])
-    if all(sentence.document is None for sentence in sentences):
-        return _join(source.ids, [[sentence] for sentence in sentences])
-    starts = [i for i, sentence in enumerate(sentences) if i == 0 or sentence.document is not None]
-    groups = [sentences[start:end] for start, end in pairwise([*starts, len(sentences)])]
-    typed = [group[0].document or "" for group in groups]
-    return _join(complete_ids(typed, [group[0].line for group in groups], source.name), groups)
-
-
-def _file_in_folder(path: Path, name: str, settings: ReadSettings) -> Documents:
-    """A file is one document, called `name`, unless it marks documents of its own."""
-    if named_format(path, settings) == "auto":
-        text = "\n".join(read_lines(path, settings.encoding))
-        return Documents([name], [page_text(text) if suffix(path) in _PAGES else text])
-    source = read_texts(path, settings)
-    if source.annotated and all(sentence.document is None for sentence in source.annotated):
-        return _join([name], [source.annotated])
-    documents = _documents(source)
-    return Documents([f"{name}#{id_}" for id_ in documents.ids], documents.texts, documents.tags)
-
-
-def _read_folder(folder: Path, settings: ReadSettings) -> Documents:
-    parts = [
-        _file_in_folder(path, path.relative_to(folder).as_posix(), settings)
-        for path in visible_files(folder)
+    wholes = [
+        Annotated(
+            group[0].line,
+            forms=list(chain.from_iterable(sentence.forms for sentence in group)),
+            tags=list(chain.from_iterable(sentence.tags for sentence in group)),
+        )
+        for group in groups
     ]
-    return Documents(
-        list(chain.from_iterable(part.ids for part in parts)),
-        list(chain.from_iterable(part.texts for part in parts)),
-        list(chain.from_iterable(part.tags or [None] * len(part) for part in parts)),
-    )
+    return Texts(source.name, ids, [whole.forms for whole in wholes], annotated=wholes)
 
 
-def read_documents(source: Source, settings: ReadSettings) -> Documents:
-    """Read a file, a folder, a mapping from ids to texts, or a list of texts or of token lists.
+def _is_marked(source: Texts) -> bool:
+    return any(sentence.document is not None for sentence in source.annotated or ())
 
-    Empty documents keep their place. A file or folder with no document at all is refused.
-    """
+
+def _whole(file: str, source: Texts) -> Texts:
+    """All of a file as one document."""
+    if source.annotated:
+        return _joined(source, [file], [source.annotated])
+    return Texts(source.name, [file], ["\n".join(map(str, source.texts))])
+
+
+def _as_documents(source: Texts) -> Texts:
+    if source.kind == "page":
+        return _whole(Path(source.name).name, source)
+    if not _is_marked(source):
+        return replace(source, ids=source.ids[: len(source)], texts=source.texts[: len(source)])
+    groups: list[list[Annotated]] = []
+    for sentence in source.annotated or ():
+        # Some treebanks repeat `newdoc id` above every sentence of the document.
+        is_repeat = groups and sentence.document and sentence.document == groups[-1][0].document
+        if groups and (sentence.document is None or is_repeat):
+            groups[-1].append(sentence)
+        else:
+            groups.append([sentence])
+    typed = [group[0].document or "" for group in groups]
+    ids = complete_ids(typed, [group[0].line for group in groups], source.name)
+    return _joined(source, ids, groups)
+
+
+def _file_in_folder(file: str, source: Texts) -> Texts:
+    """A file is one document, under its name, unless it marks documents of its own."""
+    if source.kind in ("lines", "page") or (source.annotated and not _is_marked(source)):
+        return _whole(file, source)
+    documents = _as_documents(source)
+    return replace(documents, ids=[f"{file}#{id_}" for id_ in documents.ids])
+
+
+def _read(source: Source, request: Request) -> Documents:
     if isinstance(source, Documents):
         return source
     path = as_path(source)
-    # Unlike `Path.is_dir`, this does not raise on a name that is too long.
-    if path is not None and os.path.isdir(path):  # noqa: PTH112
-        documents = _read_folder(path, settings)
-    elif path is not None and suffix(path) in _PAGES:
-        documents = _file_in_folder(path, path.name, settings)
+    if path is not None and is_folder(path):
+        found = read_folder(path, request, _file_in_folder)
     else:
-        documents = _documents(read_texts(source, settings))
-    if path is not None and not documents:
+        found = _as_documents(read_texts(source, request))
+    if path is not None and not found.ids:
         raise InputError(f"{path} holds no documents")
-    return documents
+    tags = [
+        own.tags if set(own.tags) - {NO_VALUE, "PUNCT"} else None for own in found.annotated or ()
+    ]
+    return Documents(found.ids, found.texts, tags or None, found.metadata)
+
+
+def read_documents(source: Source, settings: ReadSettings, language: str = "") -> Documents:
+    """Read one language's documents. Empty ones keep their place.
+
+    Parameters
+    ----------
+    source
+        A file, a folder, a frame or series, a mapping from ids to texts, or a list of texts, of
+        token lists or of records.
+    settings
+        The format, the encoding and the columns.
+    language
+        The language's label. It tells which code pages a file that is not Unicode may be in.
+
+    Examples
+    --------
+    >>> documents = read_documents([{"id": "a", "text": "Dogs.", "year": 1984}], ReadSettings())
+    >>> documents.ids, documents.metadata
+    (['a'], {'year': [1984]})
+    """
+    return _read(source, Request(settings, language))
+
+
+def read_by_language(
+    table: Source, language_column: str, settings: ReadSettings
+) -> dict[str, Documents]:
+    """Split one table into each language's documents.
+
+    Parameters
+    ----------
+    table
+        A file, a folder of tables, a frame or a list of records.
+    language_column
+        The column with each row's language. `EN`, `eng` and `en-US` count as one language, under
+        the first spelling, unless the table has no other.
+    settings
+        The format, the encoding and the other columns.
+
+    Returns
+    -------
+    dict
+        The languages in the order of their first rows. An id may recur in another language.
+
+    Examples
+    --------
+    >>> rows = [{"lang": "en", "text": "Dogs bark."}, {"lang": "de", "text": "Hunde bellen."}]
+    >>> {label: own.ids for label, own in read_by_language(rows, "lang", ReadSettings()).items()}
+    {'en': ['1'], 'de': ['2']}
+    """
+    documents = _read(table, Request(settings, language_column=language_column))
+    name, metadata = str(as_path(table) or "the table"), dict(documents.metadata)
+    if language_column not in metadata:
+        hint = suggest(language_column, metadata) if metadata else "it is not a table with a header"
+        raise InputError(f"{name} has no column {language_column!r}; {hint}")
+    labels = list(map(as_label, metadata.pop(language_column)))
+    if "" in labels:
+        raise InputError(
+            f"{name}: {labels.count('')} of {len(labels)} rows have no {language_column!r}, first "
+            f"that with the id {quote(documents.ids[labels.index('')])}; fill them in or drop them"
+        )
+    keys = {label: language_code(label) for label in labels}
+    if len(set(keys.values())) == 1:
+        keys = {label: label.lower() for label in keys}
+    rows: dict[str, list[int]] = {}
+    for row, label in enumerate(labels):
+        rows.setdefault(keys[label], []).append(row)
+    complete_ids(documents.ids, range(1, len(labels) + 1), name, "row", [keys[x] for x in labels])
+    documents = replace(documents, metadata=metadata)
+    return {labels[own[0]]: documents.select(own) for own in rows.values()}

@@ -1,30 +1,46 @@
-"""Files to lines and lines to files. Every fault is one line that names the file."""
+"""Files to text and text to files. Every fault is one line that names the file."""
 
 import bz2
+import codecs
 import gzip
 import io
+import logging
 import lzma
+import math
+import re
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.paths import typed_path
+from jaxmuto.paths import is_standard_stream, typed_path
 from jaxmuto.storage import replacing
+from jaxmuto.text.code_pages import code_pages
+
+logger = logging.getLogger(__name__)
 
 _COMPRESSED: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=6),  # Python's 9 is several times slower than gzip's 6.
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
-_NOT_TEXT = {".doc", ".docx", ".ods", ".odt", ".parquet", ".pdf", ".rtf", ".xls", ".xlsx"}
-_ARCHIVES = {".7z", ".tar", ".tgz", ".zip", ".zst"}
-_BLOCK_CHARACTERS = 1 << 20
-_FIX = "save it as UTF-8, or name its encoding with --encoding (Windows writes cp1252 or utf-16)"
+_COMPRESSION = re.compile(rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY|\x17rE))|(?P<xz>\xfd7zXZ)")
+_NOT_TEXT = {
+    (b"%PDF-", b"{\\rtf"): "is not plain text; export it as plain text",
+    (b"PK\x03\x04", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"): "is an archive; unpack it first",
+}
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
+_BLOCK = 1 << 20
+_UTF_8_BYTES = 4
+
+
+class NoTextError(InputError):
+    """A file is not text at all, or is a table of something else. A folder's is skipped."""
 
 
 def plain_name(path: Path) -> Path:
@@ -53,44 +69,81 @@ def check_tokens(count: int, name: Path | str) -> None:
         raise InputError(f"{name} has more than the limit of {limits.TOKENS:,} tokens; split it")
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file that may be compressed."""
-    if suffix(path) in _NOT_TEXT:
-        raise InputError(f"{path} is not a text file; export it as plain text or CSV in UTF-8")
-    if suffix(path) in _ARCHIVES:
-        raise InputError(f"{path} is an archive; unpack it first")
+def _long_line(path: Path, line: int) -> InputError:
+    return fault(path, line, f"over the limit of {limits.LINE_CHARACTERS:,} characters")
+
+
+def read_bytes(path: Path) -> bytes:
+    """What a file, a pipe or standard input holds, with any compression undone."""
     try:
-        with _COMPRESSED.get(path.suffix.lower(), open)(typed_path(path), "rb") as file:
-            yield file
+        is_input = is_standard_stream(path)
+        with nullcontext(sys.stdin.buffer) if is_input else typed_path(path).open("rb") as file:
+            data = _to_end(file, path)
+        if packed := _COMPRESSION.match(data):
+            with _COMPRESSED[f".{packed.lastgroup}"](io.BytesIO(data)) as file:
+                return _to_end(file, path)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
         raise InputError(f"cannot read {path}: {reason}") from None
+    return data
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """The lines of a file without their ends. Only LF, CRLF and CR end a line."""
-    with open_bytes(path) as file:
-        text = io.TextIOWrapper(file, encoding)
-        count = 0
-        try:
-            while block := text.read(_BLOCK_CHARACTERS):
-                block += text.readline(limits.LINE_CHARACTERS + 1)
-                if "\0" in block:
-                    raise InputError(
-                        f"{path} holds NUL characters, so it is not {encoding} text; {_FIX}"
-                    )
-                # Files joined with `cat` have byte order marks inside too.
-                block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-                lines = block.removesuffix("\n").split("\n")
-                count += len(lines)
-                if len(lines[-1]) > limits.LINE_CHARACTERS:
-                    raise fault(
-                        path, count, f"over the limit of {limits.LINE_CHARACTERS:,} characters"
-                    )
-                yield from lines
-        except UnicodeError:
-            raise InputError(f"{path} is not {encoding} text; {_FIX}") from None
+def _to_end(file: IO[bytes], path: Path) -> bytes:
+    """`file.read()`, except that an endless line is refused before it fills the memory."""
+    data, unbroken = io.BytesIO(), 0
+    while block := file.read(_BLOCK):
+        data.write(block)
+        unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
+        if unbroken > _UTF_8_BYTES * limits.LINE_CHARACTERS:
+            raise _long_line(path, data.getvalue().count(b"\n") + 1)
+    return data.getvalue()
+
+
+def decode(data: bytes, path: Path, encoding: str = "auto", languages: Iterable[str] = ()) -> str:
+    """A file's text, with LF for every line end and no byte order mark.
+
+    Unicode is read as such. Anything else is in `encoding`, or in a code page of the `languages`.
+    """
+    from charset_normalizer import from_bytes
+
+    for signatures, reason in _NOT_TEXT.items():
+        if data.startswith(signatures):
+            raise NoTextError(f"{path} {reason}")
+    others = code_pages(languages) if encoding == "auto" else [codecs.lookup(encoding).name]
+    # No threshold, since tags and links look like noise; no declarations, since texts quote them.
+    matches = from_bytes(
+        data, cp_isolation=_UNICODE + others, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(matches, key=lambda match: match.encoding != "utf_8" or 0 in data, default=None)
+    if best is None or "\0" in (text := str(best)):
+        raise NoTextError(
+            f"{path} is not text in Unicode or {', '.join(others)}; "
+            "save it as UTF-8, or name its encoding with --encoding"
+        )
+    if best.encoding not in _UNICODE:
+        logger.debug("%s is read as %s", path, best.encoding)
+    if "\r" in text:
+        # Where LF ends the lines, a lone CR is a stray that must not put translations out of step.
+        text = re.sub("\r++\n", "\n", text).replace("\r", " " if "\n" in text else "\n")
+    # Files joined with `cat` have byte order marks inside too.
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+
+
+def split_lines(text: str, path: Path) -> Iterator[str]:
+    """The lines of decoded text, without their ends. U+2028 and the like end no line."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        lines = text[start:end].removesuffix("\n").split("\n")
+        if len(lines[-1]) > limits.LINE_CHARACTERS:
+            raise _long_line(path, text.count("\n", 0, start) + len(lines))
+        yield from lines
+        start = end
+
+
+def read_lines(path: Path, encoding: str = "auto", languages: Iterable[str] = ()) -> Iterator[str]:
+    """The lines of a text file."""
+    return split_lines(decode(read_bytes(path), path, encoding, languages), path)
 
 
 def write_text(path: Path | str, text: str) -> None:
@@ -106,7 +159,13 @@ def write_lines(path: Path | str, lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def _writing(path: Path | str) -> Iterator[IO[str]]:
+def _writing(path: Path | str) -> Iterator[Any]:
+    if is_standard_stream(path):
+        sys.stdout.flush()
+        raw = getattr(sys.stdout, "buffer", None)  # A notebook's output takes text only.
+        yield codecs.getwriter("utf-8")(raw, "backslashreplace") if raw else sys.stdout
+        sys.stdout.flush()
+        return
     opener = _COMPRESSED.get(Path(path).suffix.lower(), open)
     with (
         replacing(path) as scratch,

@@ -1,99 +1,56 @@
-"""Tag lexicons: the tags that each word may take."""
+"""Tag lexicons: the tags that each word may take, with their counts where those are known."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.text.conllu import NO_VALUE
-from jaxmuto.text.files import fault, quote, read_lines, write_lines
-from jaxmuto.text.normalise import clean, fold
-from jaxmuto.text.records import HEAD_LINES, common_delimiter, split_row
-from jaxmuto.text.sources import as_path, is_conllu
-from jaxmuto.text.tables import quoted
-from jaxmuto.text.treebank import Treebank
+from jaxmuto.text.files import decode, read_bytes, split_lines, write_lines
+from jaxmuto.text.frames import frame_columns
+from jaxmuto.text.lexicon_rows import Entry, lexicon_entries
+from jaxmuto.text.listings import binary_rows, frame_rows, json_rows, text_rows
+from jaxmuto.text.normalise import fold
+from jaxmuto.text.records import Request
+from jaxmuto.text.settings import ReadSettings
+from jaxmuto.text.sources import as_path, is_folder, named_format, parse, text_format
+from jaxmuto.text.tables import table_line
+from jaxmuto.text.treebank import Treebank, read_tagged, to_treebank
 
 Lexicon = dict[str, frozenset[str]]
-LexiconSource = str | Path | Mapping[str, str | Iterable[str]]
-
-_WORD_COLUMN = re.compile("(word|form|token)s?", re.IGNORECASE)
-_TAG_COLUMN = re.compile("tags?|u?pos", re.IGNORECASE)
-_TAG_LIST = re.compile(r"\w[,;]\s*\w")
+LexiconSource = str | Path | Mapping[str, Any] | Treebank
+"""A file, a frame, a treebank, or a mapping from each word to its tags or to their counts."""
 
 
-def _cells(line: str, delimiter: str | None) -> list[str]:
-    if delimiter is None:
-        return line.split(maxsplit=1)
-    cells = split_row(line, delimiter)
-    if delimiter == "\t":  # Unquoted one by one, since a lone `"` is a word or a tag.
-        cells = [split_row(cell, delimiter)[0] for cell in line.split(delimiter)]
-    return [cell.strip() for cell in cells]
+class CountedTags(frozenset[str]):
+    """A word's tags, which remember how often each was seen."""
+
+    counts: Mapping[str, float]
 
 
-def _beneath_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-    """The word and tag columns, if a header names them; otherwise `rows` as they are."""
-    for at, (_, names) in enumerate(rows[:HEAD_LINES]):
-        word = [i for i, name in enumerate(names) if _WORD_COLUMN.fullmatch(name)]
-        tags = [i for i, name in enumerate(names) if _TAG_COLUMN.fullmatch(name)]
-        if len(word) == len(tags) == 1:
-            return [
-                (number, [cells[i] for i in word + tags if i < len(cells)])
-                for number, cells in rows[at + 1 :]
-            ]
-    return rows
+def lexicon_counts(lexicon: Mapping[str, Iterable[str]]) -> dict[str, Mapping[str, float]]:
+    """How often each tag was seen with each word, for the words whose source says."""
+    return {word: tags.counts for word, tags in lexicon.items() if isinstance(tags, CountedTags)}
 
 
-def _entries(path: Path, encoding: str) -> list[tuple[str, list[str]]]:
-    lines = list(read_lines(path, encoding))
-    if is_conllu(lines):
-        raise InputError(f"{path} is a treebank, not a lexicon; read a lexicon off it first")
-    filled = [line for line in lines if line.strip() and not line.startswith("#")]
-    delimiter = common_delimiter(filled, "\t;,")
-    rows = [
-        (number, _cells(line, delimiter))
-        for number, line in enumerate(lines, 1)
-        if not line.startswith("#") or (delimiter and delimiter in line)
-    ]
-    entries = []
-    for number, row in _beneath_header(rows):
-        cells = [cell for cell in row if cell]
-        if len(cells) == 2 and not _TAG_LIST.search(cells[1]):
-            entries.append((cells[0], clean(cells[1]).split()))
-        elif cells:
-            reason = "expected a word, a tab, and its tags separated by spaces"
-            raise fault(path, number, f"{reason}, not {quote(lines[number - 1])}")
-    words, tags = {word for word, _ in entries}, {tag for _, own in entries for tag in own}
-    # Past the limit, that message says the same.
-    if max(20, 2 * len(words)) < len(tags) <= limits.TAGS:
-        raise InputError(f"{path} has {len(tags)} tags for {len(words)} words; put the word first")
-    return entries
-
-
-def _mapping_entries(source: object) -> Iterator[tuple[str, list[str]]]:
-    if not isinstance(source, Mapping):
-        raise InputError(f"a lexicon is a path or a mapping, not {type(source).__name__}")
-    for word, value in source.items():
-        tags = value.split() if isinstance(value, str) else value
-        tags = list(tags) if isinstance(tags, Iterable) else []
-        if not (isinstance(word, str) and tags and all(_is_tag(tag) for tag in tags)):
-            raise InputError(f"the lexicon must map words to tags, not {word!r} to {value!r}")
-        yield word, tags
-
-
-def _is_tag(tag: object) -> bool:
-    return isinstance(tag, str) and tag.split() == [tag]
-
-
-def _collect(entries: Iterable[tuple[str, Iterable[str]]], language: str, name: str) -> Lexicon:
-    """Fold the words, and unite the tags of those that then agree."""
-    tags_of: defaultdict[str, set[str]] = defaultdict(set)
-    for word, tags in entries:
-        tags_of[fold(word, language)].update(tags)
-    lexicon = {word: frozenset(tags - {NO_VALUE}) for word, tags in tags_of.items()}
-    lexicon = {word: tags for word, tags in lexicon.items() if tags and word.strip()}
+def _collect(entries: Iterable[Entry], language: str, name: str) -> Lexicon:
+    """Fold the words, and unite the tags of those that then agree. A count of 0 is none."""
+    counts_of: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for word, tag, count in entries:
+        if tag != NO_VALUE and (folded := fold(word, language)).strip():
+            own = counts_of[folded]
+            own[tag] = own.get(tag, 0) + count
+    lexicon: Lexicon = {}
+    for word, own in counts_of.items():
+        if any(own.values()):
+            lexicon[word] = tags = CountedTags(own)
+            tags.counts = own
+        else:
+            lexicon[word] = frozenset(own)
     count = len(set(chain.from_iterable(lexicon.values())))
     if count > limits.TAGS:
         raise InputError(
@@ -103,15 +60,78 @@ def _collect(entries: Iterable[tuple[str, Iterable[str]]], language: str, name: 
     return lexicon
 
 
-def read_lexicon(source: LexiconSource, language: str, encoding: str = "utf-8") -> Lexicon:
-    """The tags of each folded word, from a file of `word<TAB>tag tag` lines or from a mapping."""
-    path = as_path(source)
-    if path is None:
-        return _collect(_mapping_entries(source), language, f"the {language} lexicon")
-    lexicon = _collect(_entries(path, encoding), language, str(path))
-    if not lexicon:
-        raise InputError(f"{path} holds no lexicon entries")
-    return lexicon
+def _mapping_entries(source: object) -> Iterator[Entry]:
+    if not isinstance(source, Mapping):
+        raise InputError(f"a lexicon is a path or a mapping, not {type(source).__name__}")
+    for word, value in source.items():
+        counts = value.counts if isinstance(value, CountedTags) else value
+        if isinstance(counts, Mapping):
+            items = list(counts.items())
+        else:
+            tags = value.split() if isinstance(value, str) else value
+            items = [(tag, 0) for tag in tags] if isinstance(tags, Iterable) else []
+        if not (isinstance(word, str) and items and all(_is_counted_tag(*item) for item in items)):
+            raise InputError(f"the lexicon must map words to tags, not {word!r} to {value!r:.60}")
+        yield from ((word, tag, float(count)) for tag, count in items)
+
+
+def _is_counted_tag(tag: object, count: Any) -> bool:
+    is_count = isinstance(count, Real) and 0 <= float(count) < float("inf")
+    return isinstance(tag, str) and tag.split() == [tag] and is_count
+
+
+def _treebank_entries(treebank: Treebank) -> list[Entry]:
+    forms, tags = chain.from_iterable(treebank.forms), chain.from_iterable(treebank.tags or ())
+    return [(form, tag, n) for (form, tag), n in Counter(zip(forms, tags, strict=True)).items()]
+
+
+def _file_entries(path: Path, language: str, encoding: str) -> list[Entry]:
+    settings = ReadSettings(encoding=encoding)
+    if is_folder(path) or named_format(path, settings) in ("conll", "conllu", "tei"):
+        return _treebank_entries(read_tagged(path, language, settings))
+    data, request = read_bytes(path), Request(settings, language)
+    if (rows := binary_rows(data, path)) is not None:
+        return lexicon_entries(path, rows)
+    text = decode(data, path, encoding, [language])
+    if text_format(path, text, request) in ("conllu", "tei"):
+        treebank = to_treebank(parse(path, data, request, is_tagged=True), language, True)
+        return _treebank_entries(read_tagged(treebank, language, settings))
+    if (rows := json_rows(text, path)) is not None:
+        return lexicon_entries(path, rows)
+    rows, delimiter = text_rows(list(split_lines(text, path)), "\t;,")
+    return lexicon_entries(path, rows, is_spaced=delimiter is None)
+
+
+def read_lexicon(source: LexiconSource, language: str, encoding: str = "auto") -> Lexicon:
+    """The tags of each word, in lower case. `lexicon_counts` gives any counts that came with them.
+
+    Parameters
+    ----------
+    source
+        A file or frame with a word and its tags a row, a treebank or its file, or a mapping from
+        each word to its tags or to their counts.
+    language
+        The label that chooses how words are folded.
+    encoding
+        The encoding of a file that is not Unicode.
+
+    Examples
+    --------
+    >>> lexicon = read_lexicon({"Run": {"NOUN": 1, "VERB": 3}}, "en")
+    >>> sorted(lexicon["run"]), lexicon_counts(lexicon)["run"]["VERB"]
+    (['NOUN', 'VERB'], 3.0)
+    """
+    name = f"the {language} lexicon"
+    if isinstance(source, Treebank):
+        return lexicon_from_treebank(source, language)
+    if (path := as_path(source)) is not None:
+        lexicon = _collect(_file_entries(path, language, encoding), language, str(path))
+        if not lexicon:
+            raise InputError(f"{path} holds no lexicon entries")
+        return lexicon
+    if (frame := frame_columns(source)) is not None:
+        return _collect(lexicon_entries(name, frame_rows(frame)), language, name)
+    return _collect(_mapping_entries(source), language, name)
 
 
 def lexicon_from_treebank(
@@ -123,22 +143,28 @@ def lexicon_from_treebank(
     """
     if treebank.tags is None:
         raise InputError(f"the {language} text carries no tags to read a lexicon off")
-    pairs = Counter(
-        zip(chain.from_iterable(treebank.forms), chain.from_iterable(treebank.tags), strict=True)
-    )
-    counts: Counter[str] = Counter()
-    for (form, _), count in pairs.items():
+    entries = _treebank_entries(treebank)
+    counts: defaultdict[str, float] = defaultdict(float)
+    for form, _, count in entries:
         counts[fold(form, language)] += count
-    whole = _collect(((form, [tag]) for form, tag in pairs), language, f"the {language} treebank")
+    whole = _collect(entries, language, f"the {language} treebank")
     ranked = sorted(whole, key=lambda word: (-counts[word], word))
     return {word: whole[word] for word in ranked[:top] if counts[word] >= min_count}
 
 
-def write_lexicon(path: Path | str, lexicon: Mapping[str, Iterable[str]]) -> None:
-    """Write the file that `read_lexicon` reads, sorted by word."""
+def write_lexicon(
+    path: Path | str, lexicon: Mapping[str, Iterable[str]], counts: bool = False
+) -> None:
+    """Write the file that `read_lexicon` reads: a row for each word, sorted.
 
-    def cell(text: str) -> str:
-        return quoted(text) if text[:1] == '"' and text != '"' else text
+    With `counts`, a third column holds the count of each tag, in the order of the tags.
+    """
+    known = lexicon_counts(lexicon) if counts else {}
 
-    lines = (f"{cell(word)}\t{cell(' '.join(sorted(lexicon[word])))}" for word in sorted(lexicon))
-    write_lines(path, lines)
+    def row(word: str) -> list[str]:
+        tags = sorted(lexicon[word])
+        if word not in known:
+            return [word, " ".join(tags)]
+        return [word, " ".join(tags), " ".join(f"{known[word][tag]:.12g}" for tag in tags)]
+
+    write_lines(path, (table_line(row(word)) for word in sorted(lexicon)))

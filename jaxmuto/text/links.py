@@ -11,18 +11,22 @@ from jaxtyping import Int, Int32
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.files import fault, quote, read_lines, write_lines
-from jaxmuto.text.sources import filled_length
+from jaxmuto.text.texts import filled_length
 
-_LINE = re.compile(r"\s*+(?:[0-9]{1,9}-[0-9]{1,9}(?:\s++|$))*+")
+_LINE = re.compile(r"\s*+(?:[0-9]{1,9}[-?psPS][0-9]{1,9}(?:\s++|$))*+")
+_AS_SPACES = str.maketrans("-?psPS", " " * 6)
 
 Lengths = Sequence[int] | Int[np.ndarray, " sentences"]
 
 
 def read_links(
-    path: Path | str, lengths_a: Lengths, lengths_b: Lengths, encoding: str = "utf-8"
+    path: Path | str, lengths_a: Lengths, lengths_b: Lengths, encoding: str = "auto"
 ) -> Int32[np.ndarray, "links 3"]:
-    """Sorted, distinct (sentence, i, j) rows from a file with a line for each sentence pair."""
-    lines = list(read_lines(Path(path), encoding))
+    """Sorted, distinct (sentence, i, j) rows from a file with a line for each sentence pair.
+
+    Possible links (`1?1`, `1p1`) count as links. In `words ||| words ||| links`, only the links do.
+    """
+    lines = [line.rpartition("|||")[2] for line in read_lines(Path(path), encoding)]
     sentences = len(lengths_a)
     if not filled_length(lines) <= sentences <= len(lines):
         raise InputError(
@@ -34,8 +38,9 @@ def read_links(
         if not _LINE.fullmatch(line):
             wrong = next(item for item in line.split() if not _LINE.fullmatch(item))
             raise fault(path, number, f"expected links such as 0-0 1-2, not {quote(wrong)}")
-        indices.extend(map(int, line.replace("-", " ").split()))
-        counts.append(line.count("-"))
+        numbers = line.translate(_AS_SPACES).split()
+        indices.extend(map(int, numbers))
+        counts.append(len(numbers) // 2)
     sentence = np.repeat(np.arange(sentences, dtype=np.int32), counts)
     links = np.column_stack([sentence, np.asarray(indices, np.int32).reshape(-1, 2)])
     lengths = np.column_stack([lengths_a, lengths_b])

@@ -1,8 +1,10 @@
-"""What web pages and PDF extraction leave in running text."""
+"""Web pages, and what they and PDF extraction leave in running text."""
 
 import html
 import re
 from html.parser import HTMLParser
+
+from jaxmuto.text.frames import Columns
 
 # Attributes must have values, so that `a <b and c> d` is not taken for a tag.
 _TAG = re.compile(
@@ -11,7 +13,10 @@ _TAG = re.compile(
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 _LINE_BREAK_IN_WORD = re.compile(r"([-\xad\u2010])(?<=[^\W\d_].)[ \t]*+\r?\n[ \t]*+(?=[^\W\d_])")
 _HIDDEN = ("script", "style", "template")
-_INLINE = ("a", "b", "em", "i", "mark", "span", "strong", "u", "wbr")
+_INLINE = ("a", "abbr", "b", "code", "em", "font", "i", "mark", "span", "strong", "u", "wbr")
+_WITHIN_A_LINE = ("cite", "img", "q", "s", "small", "sub", "sup", "time")
+_ARTICLE_START = re.compile(r'\s*+<doc id="')
+_ARTICLE = re.compile(r'^<doc id="([^"]*)"([^\n]*)>\n(.*?)^</doc>', re.MULTILINE | re.DOTALL)
 
 
 def without_markup(text: str) -> str:
@@ -36,17 +41,26 @@ class _PageText(HTMLParser):
     def handle_endtag(self, tag: str) -> None:
         self.hidden = self.hidden and tag not in _HIDDEN
         if tag not in _INLINE:
-            self.parts.append(" ")
+            self.parts.append(" " if tag in _WITHIN_A_LINE else "\n")
 
     def handle_data(self, data: str) -> None:
         if not self.hidden:
-            self.parts.append(data)
+            self.parts.append(data.replace("\n", " "))
 
 
-def page_text(page: str) -> str:
-    """The text that a reader of an HTML page sees."""
+def page_paragraphs(page: str) -> list[str]:
+    """The paragraphs, headings and cells that a reader of an HTML page sees."""
     parser = _PageText()
     # Older Pythons fail an assertion on a marked section that they do not know.
     parser.feed(page.replace("<![", "<!"))
     parser.close()
-    return "".join(parser.parts)
+    return [" ".join(line.split()) for line in "".join(parser.parts).split("\n") if line.strip()]
+
+
+def wikiextractor_articles(text: str) -> Columns | None:
+    """The articles of a file, if it has WikiExtractor's `<doc id="1" title="A">` form."""
+    if not _ARTICLE_START.match(text) or not (found := _ARTICLE.findall(text)):
+        return None
+    ids, attributes, texts = map(list, zip(*found, strict=True))
+    titles = [html.unescape(own.partition(' title="')[2].removesuffix('"')) for own in attributes]
+    return Columns(["id", "title", "text"], [ids, titles, texts])

@@ -1,205 +1,212 @@
-"""Texts with ids from JSON Lines, CSV and TSV."""
+"""A table of any origin as texts: which column is the text, which the id, and what is left."""
 
-import csv
-import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.text.files import fault, quote
+from jaxmuto.text import metadata
+from jaxmuto.text.files import NoTextError, fault, quote
+from jaxmuto.text.frames import Columns, is_missing
+from jaxmuto.text.ids import complete_ids, numbered
+from jaxmuto.text.languages import language_code
 from jaxmuto.text.normalise import clean
+from jaxmuto.text.rows import DELIMITERS, Row, find_header, header_position, rows_beneath, width
 from jaxmuto.text.settings import ReadSettings
+from jaxmuto.text.texts import Text, Texts
 
 logger = logging.getLogger(__name__)
 
-Text = str | list[str]
-"""Running text, or its tokens."""
-_Keys = Callable[[tuple[str, ...]], tuple[str, str | None]]
-"""From the keys of an object to those of its text and its id."""
-
-HEAD_LINES = 50
-_SAMPLED_LINES = 200
-_DELIMITERS = "\t,;|"
-_NO_DELIMITER = "\0"
-# Numbers stay as typed, so that the id 1.10 is not 1.1.
-_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
+_SAVED_INDEX = ("", "unnamed: 0", "__index_level_0__")
+"""What pandas' index is called once it has been saved."""
 
 
-class Record(NamedTuple):
-    line: int
-    id: str
-    text: Text
-
-
-class Header(NamedTuple):
-    line: int
-    delimiter: str
-    names: list[str]
-
-
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
+    """The spelling under which a column is looked up."""
     return clean(name).strip().casefold()
 
 
-def _columns(names: Sequence[str], settings: ReadSettings) -> tuple[int, int | None]:
-    """The positions of the text and the id among `names`."""
+@dataclass(frozen=True)
+class Request:
+    """What is asked of a source."""
 
-    def find(wanted: str, option: str, required: bool) -> int | None:
-        found = [i for i, name in enumerate(names) if name == wanted]
-        found = found or [i for i, name in enumerate(names) if _key(name) == _key(wanted)]
-        if len(found) > 1:
-            raise InputError(f"{len(found)} columns are called {wanted!r}; rename all but one")
-        if not found and required:
-            raise InputError(
-                f"no {wanted!r} among {quote(', '.join(names))}; name the right one with {option}"
-            )
-        return found[0] if found else None
+    settings: ReadSettings
+    language: str = ""
+    """The label of its language, if it has only one."""
+    language_column: str | None = None
 
-    text = find(settings.text_column, "--text-column", True)
-    assert text is not None
-    return text, find(settings.id_column, "--id-column", settings.id_column != "id")
+    def text_columns(self, names: Sequence[str]) -> list[int]:
+        """The text column or, in a table with a column for each language, the language's."""
+        found = _positions(names, self.settings.text_column)
+        if found or not self.language or self.settings.text_column != "text":
+            return found
+        labels = (self.language, language_code(self.language))
+        spellings = [
+            form.format(label) for label in labels for form in ("{}", "text_{}", "{}_text")
+        ]
+        # `id` is the id, and not Indonesian.
+        spellings = [name for name in spellings if name != self.settings.id_column]
+        return next(filter(None, (_positions(names, name) for name in spellings)), [])
 
+    def is_header(self, cells: list[str]) -> bool:
+        """Whether a row names the text column."""
+        return bool(self.text_columns(cells))
 
-def _from_json(value: Any, settings: ReadSettings, keys_of: _Keys) -> tuple[str, Text]:
-    if not isinstance(value, dict):
-        raise InputError(f"expected a JSON object with the key {settings.text_column!r}")
-    text_key, id_key = keys_of(tuple(value))
-    text, id_ = value[text_key], value.get(id_key)
-    text, id_ = "" if text is None else text, "" if id_ is None else id_
-    if not isinstance(text, str) and not (
-        isinstance(text, list) and all(isinstance(token, str) for token in text)
-    ):
-        raise InputError(f"{settings.text_column!r} must be a string or a list of tokens")
-    if not isinstance(id_, str):
-        raise InputError(f"{settings.id_column!r} must be a string or a number")
-    return id_, text
-
-
-def _decode(path: Path, line: int, text: str) -> Any:
-    try:
-        return _JSON.decode(text)
-    except json.JSONDecodeError as error:
-        reason = f"not valid JSON ({error.msg}, column {error.colno})"
-        raise fault(path, line + error.lineno - 1, reason) from None
-    except RecursionError:
-        raise fault(path, line, "the JSON is nested too deeply") from None
+    def no_text(self, name: Path | str, names: Sequence[str]) -> NoTextError:
+        """The error for a table that lacks the text column."""
+        return NoTextError(
+            f"{name} has no column {self.settings.text_column!r}, only {_listed(names)}; "
+            "name the right one with --text-column, or add a header row"
+        )
 
 
-def read_json(path: Path, lines: Iterable[str], settings: ReadSettings) -> Iterator[Record]:
-    """One object a line, or one array of objects, whose positions then stand for lines."""
-
-    @lru_cache  # Most objects of a file have the same keys.
-    def keys_of(names: tuple[str, ...]) -> tuple[str, str | None]:
-        text_at, id_at = _columns(names, settings)
-        return names[text_at], None if id_at is None else names[id_at]
-
-    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    for number, line in filled:
-        values: Iterable[tuple[int, Any]]
-        if line.lstrip().startswith("["):
-            whole = "\n".join(chain([line], (rest for _, rest in filled)))
-            values = enumerate(_decode(path, number, whole), 1)
-        else:
-            values = [(number, _decode(path, number, line))]
-        for position, value in values:
-            try:
-                yield Record(position, *_from_json(value, settings, keys_of))
-            except InputError as error:
-                raise fault(path, position, str(error)) from None
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quote, names[:20])) + "..." * (len(names) > 20)
 
 
-def split_row(line: str, delimiter: str) -> list[str]:
-    """The cells of one line, unquoted if the line is quoted as a spreadsheet would do it."""
-    if '"' in line:
-        try:
-            return next(csv.reader([line], delimiter=delimiter, strict=True))
-        except csv.Error:
-            pass
-    return line.split(delimiter)
+def _positions(names: Sequence[str], wanted: str) -> list[int]:
+    key = column_key(wanted)
+    exact = [i for i, name in enumerate(names) if name == wanted]
+    return exact or [
+        i for i, name in enumerate(names) if len(name) < 200 and column_key(name) == key
+    ]
 
 
-def common_delimiter(lines: Sequence[str], marks: Iterable[str]) -> str | None:
-    """The first of `marks` that half of the lines hold; None stands for white space."""
-    sample = lines[:: len(lines) // _SAMPLED_LINES + 1]
-    return next((m for m in marks if 2 * sum(m in line for line in sample) >= len(sample)), None)
+def _only(found: list[int], names: Sequence[str], name: str) -> int | None:
+    if len(found) > 1:
+        raise InputError(
+            f"{name}: {len(found)} columns are called {names[found[0]]!r}; rename all but one"
+        )
+    return found[0] if found else None
 
 
-def find_header(head: Sequence[str], settings: ReadSettings) -> Header | None:
-    """The first row that names the text column. Whatever stands above it is a title."""
-    wanted = _key(settings.text_column)
-    for number, line in enumerate(head[:HEAD_LINES], 1):
-        for delimiter in (_NO_DELIMITER, *_DELIMITERS):
-            names = split_row(line, delimiter)
-            if wanted in map(_key, names):
-                return Header(number, delimiter, names)
+def as_text(value: Any) -> Text | None:
+    """A value as running text or as tokens; None if it is neither. A missing text is empty."""
+    if isinstance(value, str):
+        return value
+    if is_missing(value):
+        return ""
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes):
+        tokens = list(value)
+        if all(isinstance(token, str) for token in tokens):
+            return list(map(str, tokens))
     return None
 
 
-def _rows(path: Path, lines: list[str], header: Header) -> list[tuple[int, list[str]]]:
-    """The rows beneath the header, each with its first line."""
-    body = lines[header.line :]
-    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    reader = csv.reader(
-        (f"{line}\n" for line in body),
-        delimiter=header.delimiter,
-        strict=True,
-        skipinitialspace=header.delimiter != "\t",
-    )
-    rows, start = [], header.line + 1
-    try:
-        for row in reader:
-            rows.append((start, row))
-            start = header.line + reader.line_num + 1
-    except csv.Error as error:
-        # Many programs write TSV with no quoting at all, and then each line is a whole row.
-        if not _is_plain_tsv(body, header):
-            reason = f"a quoted cell does not end properly ({error}); write a quote in a cell twice"
-            raise fault(path, start, reason) from None
-    else:
-        # An open quote in such a file must not swallow the rows up to the next quote.
-        if len(rows) == len(body) or not _is_plain_tsv(body, header):
-            return rows
-    return [(number, line.split("\t")) for number, line in enumerate(body, header.line + 1)]
+def as_label(value: Any) -> str:
+    """An id or a language as text. pandas turns 7 into 7.0 when another cell is empty."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, tuple):
+        return "/".join(map(as_label, value))
+    value = None if is_missing(value) else metadata.plain(value)
+    return "" if value is None else str(value).removesuffix(".0")
 
 
-def _is_plain_tsv(body: list[str], header: Header) -> bool:
-    tabs = len(header.names) - 1
-    return header.delimiter == "\t" and all(line.count("\t") == tabs for line in body if line)
+def table_texts(
+    name: str, table: Columns, request: Request, lines: Sequence[int] | None = None
+) -> Texts:
+    """The texts of a table. One with `lines` comes from a text file, whose cells have no types."""
+    names, settings = table.names, request.settings
+    text_at = _only(request.text_columns(names), names, name)
+    if text_at is None:
+        raise request.no_text(name, names)
+
+    def find(wanted: str | None, option: str, is_optional: bool) -> int | None:
+        at = _only(_positions(names, wanted), names, name) if wanted else None
+        if wanted and at is None and not is_optional:
+            raise InputError(
+                f"{name} has no column {wanted!r}, only {_listed(names)}; "
+                f"name the right one with {option}"
+            )
+        return at
+
+    id_at = find(settings.id_column, "--id-column", settings.id_column == "id")
+    language_at = find(request.language_column, "--language-column", False)
+    count = len(table.values[text_at])
+    unit, places = ("line", lines) if lines else ("row", range(1, count + 1))
+    texts = []
+    for place, value in zip(places, table.values[text_at], strict=True):
+        text = str(value) if type(value) in (int, float, bool) else as_text(value)
+        if text is None:
+            reason = f"{names[text_at]!r} must be a string or a list of tokens"
+            raise InputError(f"{name}, {unit} {place}: {reason}")
+        texts.append(text)
+
+    others: metadata.Metadata = {}
+    index, languages = table.row_labels, None
+    for at, (column, values) in enumerate(zip(names, table.values, strict=True)):
+        if at == language_at:
+            languages = list(map(as_label, values))
+            others[str(request.language_column)] = list(languages)
+        elif column_key(column) in _SAVED_INDEX:
+            labels = list(map(as_label, values))
+            index = index or (labels if all(labels) and len(set(labels)) == count else None)
+        elif at not in (text_at, id_at):
+            plain = metadata.parsed(values) if lines else list(map(metadata.plain, values))
+            others.setdefault(column.strip(), plain)
+    is_indexed = id_at is None and index is not None
+    typed = list(map(as_label, index or [""] * count if id_at is None else table.values[id_at]))
+    fix = "; `reset_index(drop=True)` numbers the rows anew" if is_indexed else ""
+    ids = complete_ids(typed, places, name, unit, languages, fix)
+    if is_indexed:  # An index that only counts the rows is no ground for pairing them by id.
+        return Texts(name, ids, texts, ids != numbered(count, 0), None, others, "indexed")
+    return Texts(name, ids, texts, any(typed), None, others)
 
 
-def read_table(path: Path, lines: list[str], settings: ReadSettings) -> Iterator[Record]:
-    """The rows of a CSV or TSV file, whose delimiter is the one that its header uses."""
-    header = find_header(lines, settings)
+def _row_texts(path: Path, names: list[str], rows: list[Row], request: Request) -> Texts:
+    named = width(names)
+    needed = max(request.text_columns(names) + _positions(names, request.settings.id_column))
+    kept = []
+    for number, row in rows:
+        # A lone `""` is how a table of one column writes an empty document.
+        is_blank = not width(row) and not (row == [""] and named == 1)
+        if is_blank or (row == names and named > 1):
+            continue
+        if len(row) <= needed or width(row) > named:
+            reason = "put quotes round text that holds the delimiter or a line break"
+            raise fault(path, number, f"{len(row)} cells where the header has {named}; {reason}")
+        kept.append((number, row))
+    columns = [[row[at] if at < len(row) else "" for _, row in kept] for at in range(named)]
+    lines = [number for number, _ in kept]
+    return table_texts(str(path), Columns(names[:named], columns), request, lines)
+
+
+def delimited_texts(path: Path, lines: list[str], request: Request) -> Texts:
+    """The rows of a CSV or TSV file. Whatever stands above the header is a title."""
+    header = find_header(lines, request.is_header)
     if header is None:
         first = next((line for line in lines if line.strip()), None)
         if first is None:
-            return
-        raise InputError(
-            f"{path} has no column {settings.text_column!r} (it starts {quote(first)}); "
-            "add a header row, or name the column with --text-column"
-        )
-    try:
-        text_at, id_at = _columns(header.names, settings)
-    except InputError as error:
-        raise fault(path, header.line, str(error)) from None
+            return Texts(str(path), [], [])
+        raise request.no_text(path, first.split(max(DELIMITERS, key=first.count)))
     if any(line.strip() for line in lines[: header.line - 1]):
         logger.info("%s: the header is on line %d; what is above is skipped", path, header.line)
-    named = max(i for i, name in enumerate(header.names) if name.strip()) + 1
-    for number, row in _rows(path, lines, header):
-        # A lone `""` is how a table of one column writes an empty document.
-        is_blank = not "".join(row).strip() and not (row == [""] and named == 1)
-        if is_blank or (row == header.names and named > 1):
-            continue
-        if len(row) <= max(text_at, id_at or 0) or "".join(row[named:]).strip():
-            raise fault(
-                path,
-                number,
-                f"{len(row)} cells where the header has {named}; "
-                f"put quotes round text that holds {header.delimiter!r} or a line break",
-            )
-        yield Record(number, "" if id_at is None else row[id_at].strip(), row[text_at])
+    return _row_texts(path, header.names, rows_beneath(header, lines, path), request)
+
+
+def workbook_texts(path: Path, sheets: Mapping[str, list[Row]], request: Request) -> Texts:
+    """The rows of the sheet that is named, or else of the one sheet that has the text column."""
+    if (wanted := request.settings.sheet) is not None:
+        found = _positions(titles := list(sheets), wanted)
+        if not found:
+            raise InputError(f"{path} has no sheet {wanted!r}, only {_listed(titles)}")
+        sheets = {titles[found[0]]: sheets[titles[found[0]]]}
+    tables = {
+        title: rows[at:]
+        for title, rows in sheets.items()
+        if (at := header_position((cells for _, cells in rows), request.is_header)) is not None
+    }
+    if not tables:
+        heads = (cells for rows in sheets.values() for _, cells in rows[:10])
+        raise request.no_text(path, max(heads, key=width, default=[]))
+    # A workbook may have a sheet for each language.
+    own = _positions(list(tables), request.language) if request.language else []
+    if len(tables) > 1 and not own:
+        raise InputError(
+            f"{path} has texts in the sheets {_listed(list(tables))}; choose one with --sheet"
+        )
+    (_, names), *rows = list(tables.values())[own[0] if own else 0]
+    return _row_texts(path, names, [row for row in rows if width(row[1])], request)

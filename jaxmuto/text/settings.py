@@ -8,14 +8,15 @@ from pydantic import Field, field_validator, model_validator
 from jaxmuto import limits
 from jaxmuto.settings import Settings
 
-Format = Literal["auto", "jsonl", "csv", "tsv", "lines", "conllu", "tei"]
+Format = Literal["auto", "jsonl", "csv", "tsv", "lines", "conllu", "conll", "tei", "html"]
 
 
 class ReadSettings(Settings):
     """How input files are read."""
 
     encoding: str = Field(
-        default="utf-8", description="Encoding of every input file, such as `cp1252` or `utf-16`."
+        default="auto",
+        description="Encoding of the files that are not Unicode, such as `cp850`; `auto` finds it.",
     )
     tokenized: bool = Field(
         default=False, description="Split the text on white space, and change or drop nothing."
@@ -30,14 +31,17 @@ class ReadSettings(Settings):
     id_column: str = Field(
         default="id", min_length=1, description="Column or JSON key that holds the id."
     )
+    sheet: str | None = Field(
+        default=None, description="Sheet of a workbook to read, where several hold texts."
+    )
 
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str) -> str:
         try:
-            "a".encode(encoding)
+            "a".encode("utf-8" if encoding == "auto" else encoding)
         except (LookupError, ValueError):
-            raise ValueError("not a text encoding; try utf-8, utf-16 or cp1252") from None
+            raise ValueError("not a text encoding; try auto, utf-16 or cp1252") from None
         return encoding
 
 

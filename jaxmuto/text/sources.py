@@ -1,48 +1,46 @@
-"""A file of any supported format, or Python values, as texts with ids."""
+"""A file of any supported format, a folder, or Python values, as texts with ids."""
 
+import logging
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError
-from jaxmuto.paths import typed_path
-from jaxmuto.text import conllu, records
-from jaxmuto.text.files import read_lines, suffix
-from jaxmuto.text.ids import complete_ids, numbered
-from jaxmuto.text.records import Text
+from jaxmuto.paths import is_standard_stream, typed_path, visible_files
+from jaxmuto.text import conllu, markup, records, rows, values
+from jaxmuto.text.files import NoTextError, decode, read_bytes, split_lines, suffix
+from jaxmuto.text.ids import complete_ids, numbered, without_spaces
+from jaxmuto.text.metadata import stacked
+from jaxmuto.text.records import Request
 from jaxmuto.text.settings import Format, ReadSettings
-from jaxmuto.text.tei import read_tei
+from jaxmuto.text.tei import read_raw_tei, read_tei
+from jaxmuto.text.texts import Texts
+from jaxmuto.text.word_tags import is_word_tags, read_word_tags
 
-_FORMATS: dict[str, Format] = {
-    ".conllu": "conllu",
-    ".csv": "csv",
-    ".json": "jsonl",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".tei": "tei",
-    ".tsv": "tsv",
-    ".xml": "tei",
+logger = logging.getLogger(__name__)
+
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "conll": (".conll", ".vert", ".vrt"),
+    "conllu": (".conllu", ".conllx"),
+    "csv": (".csv",),
+    "html": (".htm", ".html", ".xhtml"),
+    "jsonl": (".json", ".jsonl", ".ndjson"),
+    "tei": (".tei", ".xml"),
+    "tsv": (".tsv",),
 }
-_JSON_START = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
-
-
-@dataclass(frozen=True)
-class Texts:
-    """What a source holds, in its order."""
-
-    name: str
-    """How messages call the source."""
-    ids: list[str]
-    texts: list[Text]
-    has_ids: bool = False
-    """Whether any id comes from the source rather than from a position."""
-    annotated: list[conllu.Annotated] | None = None
-    """The sentences behind the texts, in CoNLL-U and TEI."""
-    is_lines: bool = False
+_FORMATS = {name: format_ for format_, names in _SUFFIXES.items() for name in names}
+_STARTS: dict[Format, re.Pattern[str]] = {
+    "jsonl": re.compile(
+        r'\s*+(?:\[\s*+)?(?:\{\s*+"[^"]*+"\s*+:|(?<!^)\[?\s*+"(?:[^"\\]|\\.)*+"\s*+(?:,\s*+"|\]\s*+(?:[,\[\]]|$)))'
+    ),
+    "html": re.compile(r"\s*+(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+<(?:!doctype\s+)?html\b", re.I),
+    "tei": re.compile(r"\s*+<(?:\?xml|TEI|teiCorpus|svg)\b"),
+}
+_NAMED_FILES = 10
 
 
 def as_path(source: object) -> Path | None:
@@ -55,28 +53,9 @@ def as_path(source: object) -> Path | None:
     return typed_path(name)
 
 
-def is_conllu(head: Sequence[str]) -> bool:
-    """Whether the first lines of a file are those of CoNLL-U."""
-    first = next((line for line in head if line.strip() and not line.startswith("#")), "")
-    return first[:1].isdecimal() and first.count("\t") == conllu.COLUMNS - 1
-
-
-def _format_of(head: Sequence[str], settings: ReadSettings) -> Format:
-    """The format of a file whose name does not tell, such as a pipe or Excel's `.txt`."""
-    first = next((line for line in head if line.strip()), "")
-    if _JSON_START.match(first):
-        return "jsonl"
-    if is_conllu(head):
-        return "conllu"
-    header = records.find_header([first], settings)
-    is_table = header and len(header.names) > 1 and ("\t" in first or " " not in first)
-    return "csv" if is_table else "lines"
-
-
-def _from_sentences(path: Path, sentences: list[conllu.Annotated]) -> Texts:
-    typed = [sentence.id for sentence in sentences]
-    ids = complete_ids(typed, [sentence.line for sentence in sentences], path)
-    return Texts(str(path), ids, [s.forms for s in sentences], any(typed), sentences)
+def is_folder(path: Path | None) -> bool:
+    """Whether a path names a folder. Unlike `Path.is_dir`, it raises on no name."""
+    return path is not None and not is_standard_stream(path) and os.path.isdir(path)  # noqa: PTH112
 
 
 def named_format(path: Path, settings: ReadSettings) -> Format:
@@ -84,68 +63,139 @@ def named_format(path: Path, settings: ReadSettings) -> Format:
     return _FORMATS.get(suffix(path), "auto") if settings.format == "auto" else settings.format
 
 
-def _read_file(path: Path, settings: ReadSettings) -> Texts:
-    format_ = named_format(path, settings)
+def _is_table(head: Sequence[str], request: Request) -> bool:
+    """Whether text starts as a table does, rather than with prose such as `Read, text, call`."""
+    header = rows.find_header(head, request.is_header)
+    if header is None or len(header.names) < 2:
+        return False
+    first = head[header.line - 1]
+    is_top = not any(line.strip() for line in head[: header.line - 1])
+    body = [rows.split_row(line, header.delimiter) for line in head[header.line :] if line.strip()]
+    is_regular = len(body) > 1 and all(len(cells) == len(header.names) for cells in body)
+    return is_regular or (is_top and (header.delimiter == "\t" or ", " not in first))
+
+
+def text_format(path: Path, text: str, request: Request, otherwise: Format = "lines") -> Format:
+    """The format of a text file: as the settings say, or else its name, or else its start."""
+    named = named_format(path, request.settings)
+    is_open = request.settings.format == "auto" and named in ("auto", "conll", "csv", "tsv")
+    if not is_open:
+        return named
+    head = list(islice(split_lines(text, path), rows.HEAD_LINES))
+    if conllu.is_conllu(head):
+        return "conllu"
+    if named == "auto":
+        if found := next((name for name, start in _STARTS.items() if start.match(text)), None):
+            return found
+        if _is_table(head, request):
+            return "csv"
+    elif named == "conll" or rows.find_header(head, request.is_header):
+        return named
+    if is_word_tags(head) or otherwise == "conll":
+        return "conll"
+    return otherwise if named == "auto" else named
+
+
+def _from_sentences(path: Path, sentences: list[conllu.Annotated], keep_ids: bool) -> Texts:
+    typed = [sentence.id for sentence in sentences]
+    if not keep_ids and len(set(typed)) < len(typed):
+        typed = [""] * len(typed)
+    ids = complete_ids(typed, [sentence.line for sentence in sentences], path)
+    return Texts(str(path), ids, [s.forms for s in sentences], any(typed), sentences)
+
+
+def parse(path: Path, data: bytes, request: Request, is_tagged: bool = False) -> Texts:
+    """The texts in a file's bytes. Text that `is_tagged` needs no distinct ids."""
+    name, settings = str(path), request.settings
+    if (frame := rows.stored_frame(data, path)) is not None:
+        return records.table_texts(name, frame, request)
+    if (sheets := rows.workbook_sheets(data, path)) is not None:
+        return records.workbook_texts(path, sheets, request)
+    format_, text = named_format(path, settings), ""
+    if format_ != "tei":  # XML declares its own encoding.
+        text = decode(data, path, settings.encoding, filter(None, [request.language]))
+        format_ = text_format(path, text, request, "conll" if is_tagged else "lines")
     if format_ == "tei":
-        return _from_sentences(path, read_tei(path))
-    rest = read_lines(path, settings.encoding)
-    head = list(islice(rest, records.HEAD_LINES))
-    lines = chain(head, rest)
-    if format_ == "auto":
-        format_ = _format_of(head, settings)
-    if format_ == "conllu":
-        return _from_sentences(path, list(conllu.read_conllu(path, lines)))
-    if format_ == "lines":
-        texts: list[Text] = list(lines)
-        return Texts(str(path), numbered(len(texts)), texts, is_lines=True)
+        if sentences := read_tei(path, data):
+            return _from_sentences(path, sentences, not is_tagged)
+        typed, texts = zip(*read_raw_tei(path, data), strict=True)
+        ids = complete_ids(typed, range(1, len(typed) + 1), path, "element")
+        return Texts(name, ids, list(texts), any(typed), kind="page")
+    del data  # A large file is in memory twice at most.
     if format_ == "jsonl":
-        rows = list(records.read_json(path, lines, settings))
-    else:
-        rows = list(records.read_table(path, list(lines), settings))
-    typed = [row.id for row in rows]
-    ids = complete_ids(typed, [row.line for row in rows], path)
-    return Texts(str(path), ids, [row.text for row in rows], any(typed))
+        return values.json_texts(path, text, request)
+    if format_ == "html":
+        paragraphs = markup.page_paragraphs(text)
+        return Texts(name, numbered(len(paragraphs)), list(paragraphs), kind="page")
+    if settings.format == "auto" and (articles := markup.wikiextractor_articles(text)):
+        return records.table_texts(name, articles, request)
+    if format_ == "conllu":
+        sentences = list(conllu.read_conllu(path, split_lines(text, path)))
+        return _from_sentences(path, sentences, not is_tagged)
+    lines = list(split_lines(text, path))
+    del text
+    if format_ == "conll":
+        return _from_sentences(path, list(read_word_tags(path, lines)), not is_tagged)
+    if format_ == "lines":
+        return Texts(name, numbered(len(lines)), list(lines), kind="lines")
+    return records.delimited_texts(path, lines, request)
 
 
-def _as_text(value: Any, id_: str) -> Text:
-    if isinstance(value, str):
-        return value
-    if value is None or (isinstance(value, float) and value != value):  # pandas' empty cell
-        return ""
-    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes):
-        tokens = list(value)
-        if all(isinstance(token, str) for token in tokens):
-            return [str(token) for token in tokens]
-    raise InputError(
-        f"text {id_} must be a string or a list of strings, not {type(value).__name__}"
+def _sentences_of(file: str, part: Texts) -> Texts:
+    """A folder's file as sentences, under ids that hold its name."""
+    ids = [f"{file}#{id_}" for id_ in part.ids[: len(part)]]
+    annotated = part.annotated and [
+        replace(sentence, block=conllu.with_id(sentence.block, id_))
+        for sentence, id_ in zip(part.annotated, without_spaces(ids), strict=True)
+    ]
+    return replace(part, ids=ids, texts=part.texts[: len(part)], annotated=annotated)
+
+
+def read_folder(
+    folder: Path,
+    request: Request,
+    convert: Callable[[str, Texts], Texts] = _sentences_of,
+    is_tagged: bool = False,
+) -> Texts:
+    """The texts of all files, each read as if named and then passed through `convert`."""
+    parts, skipped = [], {}
+    for path in visible_files(folder):
+        file = path.relative_to(folder).as_posix()
+        try:
+            parts.append(convert(file, parse(path, read_bytes(path), request, is_tagged)))
+        except NoTextError as error:
+            if suffix(path) == ".txt":  # It is text, in an encoding that must be named.
+                raise
+            skipped[file] = error
+    if skipped and not parts:
+        raise next(iter(skipped.values()))
+    if skipped:
+        more = f" and {len(skipped) - _NAMED_FILES} more" * (len(skipped) > _NAMED_FILES)
+        names = ", ".join(islice(skipped, _NAMED_FILES))
+        logger.warning(
+            "%s: skipped, as they are not text or lack the text column: %s%s", folder, names, more
+        )
+    annotated = None
+    if any(part.annotated for part in parts):
+        annotated = [
+            sentence
+            for part in parts
+            for sentence in part.annotated or [conllu.Annotated(0) for _ in part.ids]
+        ]
+    return Texts(
+        str(folder),
+        list(chain.from_iterable(part.ids for part in parts)),
+        list(chain.from_iterable(part.texts for part in parts)),
+        annotated=annotated,
+        metadata=stacked([part.metadata for part in parts], [len(part.ids) for part in parts]),
     )
 
 
-def _read_values(source: Any) -> Texts:
-    if hasattr(source, "columns"):
-        raise InputError("pass one column of the table, such as frame['text'], not all of it")
-    if not isinstance(source, Iterable) or isinstance(source, Set | bytes):
-        raise InputError(f"expected a path or a list of texts, not {type(source).__name__}")
-    has_ids = isinstance(source, Mapping)
-    values = list(source.values() if isinstance(source, Mapping) else source)
-    ids = numbered(len(values))
-    if has_ids:
-        ids = complete_ids([str(key) for key in source], range(1, len(values) + 1), "the mapping")
-    texts = [_as_text(value, id_) for id_, value in zip(ids, values, strict=True)]
-    return Texts("the list", ids, texts, has_ids)
-
-
-def read_texts(source: Any, settings: ReadSettings) -> Texts:
-    """Read a file, a mapping from ids to texts, or texts that get numbered from 1."""
+def read_texts(source: Any, request: Request, is_tagged: bool = False) -> Texts:
+    """Read a file, a folder, a frame, a mapping from ids to texts, or a list of texts."""
     path = as_path(source)
-    return _read_values(source) if path is None else _read_file(path, settings)
-
-
-def is_blank(text: Text) -> bool:
-    """Whether a text holds nothing but white space."""
-    return not (text.strip() if isinstance(text, str) else text)
-
-
-def filled_length(texts: Sequence[Text]) -> int:
-    """The number of texts, not counting the blank ones at the end."""
-    return next((i for i in range(len(texts), 0, -1) if not is_blank(texts[i - 1])), 0)
+    if path is None:
+        return values.python_texts(source, request)
+    if is_folder(path):
+        return read_folder(path, request, is_tagged=is_tagged)
+    return parse(path, read_bytes(path), request, is_tagged)

@@ -18,6 +18,11 @@ def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+def unguarded(cell: str) -> str:
+    """A cell without the apostrophe that `write_table` puts before a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
 def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)

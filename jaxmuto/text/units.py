@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.files import plain_name, quote
-from jaxmuto.text.sources import Texts
 from jaxmuto.text.tei import read_sentence_links
+from jaxmuto.text.texts import Texts
 
 logger = logging.getLogger(__name__)
 

@@ -78,7 +78,7 @@ def test_columns_and_format_can_be_named(write):
         ("a.csv", 'id,text\na,"x\ny"\na,z\n', "a.csv, line 4: the id 'a' .* line 2"),
         ("a.jsonl", '{"id": 1, "text": ""}\n{"id": "1", "text": ""}', "line 2: the id '1'"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b"', "line 2: not valid JSON"),
-        ("a.jsonl", '{"body": "a"}', "line 1: .*body.*--text-column"),
+        ("a.jsonl", '{"body": "a"}', "only 'body'.*--text-column"),
         ("a.jsonl", '{"text": {"en": "a"}}', "string or a list of tokens"),
         pytest.param("a.json", "[" * 200_000, "line 1", id="nested"),
         ("a.csv", "id,body\n1,a\n", "body.*--text-column"),
@@ -89,7 +89,12 @@ def test_columns_and_format_can_be_named(write):
         ("a.csv", "id,text\n", "no documents"),
         ("a.csv", "", "no documents"),
         ("a.txt", "\n\n", "no documents"),
-        ("a.xlsx", "PK", "export it"),
+        ("a.xlsx", b"PK\3\4xl/workbook.xml", "damaged"),
+        ("a.parquet", b"PAR1\x15", "damaged"),
+        ("a.zip", b"PK\3\4", "unpack it"),
+        ("a.pdf", "%PDF-1.4", "export it"),
+        ("a.csv", "id,kind,body\n1,text,a\n2,image,b\n", "only 'id', 'kind', 'body'"),
+        ("a.csv", ";kind;body\n0;text;a\n", "only '', 'kind', 'body'"),
     ],
 )
 def test_refusals_name_the_cause(write, name, content, message):

@@ -1,9 +1,11 @@
 """What holds for every reader."""
 
 import gzip
+import io
+from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from jaxmuto import limits
@@ -16,12 +18,12 @@ from jaxmuto.text.links import read_links
 from jaxmuto.text.parallel import read_parallel
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.stop_words import read_stop_words
-from jaxmuto.text.tei import read_sentence_links, read_tei
+from jaxmuto.text.tei import read_sentence_links
 from jaxmuto.text.treebank import read_sentences
 
 
 def documents(path, encoding):
-    return read_documents(path, ReadSettings(encoding=encoding))
+    return read_documents(path, ReadSettings(encoding=encoding), "de")
 
 
 def sentences(path, encoding):
@@ -29,7 +31,7 @@ def sentences(path, encoding):
 
 
 def parallel(path, encoding):
-    return read_parallel({"a": path, "b": path}, ReadSettings(encoding=encoding))
+    return read_parallel({"de": path}, ReadSettings(encoding=encoding))
 
 
 def lexicon(path, encoding):
@@ -48,14 +50,14 @@ TEXT_READERS = {
     "treebank.conllu": (sentences, "# sent_id = a\n1\tBär\t_\tNOUN" + "\t_" * 6 + "\n\n"),
     "parallel.txt": (parallel, "Der Bär.\n"),
     "ding.txt": (read_dictionary, "Bär {m} | Bären :: bear | bears\n"),
-    "dictionary.txt": (read_dictionary, "Bär\tbear\n"),
+    "dictionary.txt": (read_dictionary, "Bär\tbear\nFuß\tfoot\n"),
     "lexicon.txt": (lexicon, "Bär\tNOUN\n"),
-    "stop.txt": (read_stop_words, "für\n"),
+    "stop.txt": (read_stop_words, "für\nüber\ndaß\n"),
     "links.txt": (links, "0-0\xa01-1\n"),
 }
 READERS = {
     **TEXT_READERS,
-    "tei.xml": (lambda path, _: read_tei(path), '<TEI><s><w ana="#N">Bär</w></s></TEI>'),
+    "tei.xml": (sentences, '<TEI><s><w ana="#N">Bär</w></s></TEI>'),
     "links.xml": (lambda path, _: read_sentence_links(path), '<a><link targets="a#1 b#1"/></a>'),
 }
 DAMAGE = st.binary(max_size=3) | st.sampled_from(
@@ -63,15 +65,58 @@ DAMAGE = st.binary(max_size=3) | st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("name", TEXT_READERS)
-def test_another_encoding_is_refused_until_it_is_named(write, name, encoding):
+def test_every_reader_finds_the_encoding_or_takes_the_one_named(write, name):
     read, sample = READERS[name]
-    expected = read(write(name, sample), "utf-8")
-    path = write(name, sample.encode(encoding))
+    expected = read(write(name, sample), "auto")
+    for encoding in ("cp1252", "utf-16", "utf-32", "utf-8-sig"):
+        assert read(write(name, sample.encode(encoding)), "auto") == expected
+    for encoding in ("cp850", "utf-16-le"):
+        assert read(write(name, sample.encode(encoding)), encoding) == expected
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):  # Unicode beside a file that needs the name.
+        assert read(write(name, sample.encode(encoding)), "cp1252") == expected
     with pytest.raises(InputError, match=f"{name} .*--encoding"):
-        read(path, "utf-8")
-    assert read(path, encoding) == expected
+        read(write(name, sample.encode("cp1252")), "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("language", "encoding", "text"),
+    [
+        ("es", "cp1252", "El niño come mañana."),
+        ("en", "cp1252", "The king’s “war”."),
+        ("pl", "cp1250", "Koń zjadł żółte jabłko."),
+        ("ru", "cp1251", "Собака лает на луну."),
+        ("ja", "shift_jis", "犬が月に向かって吠える。"),
+        ("zh", "gbk", "狗对着月亮叫，猫在屋里睡觉。"),
+        ("", "cp1251", "Собака лает на луну."),
+        ("", "shift_jis", "犬が月に向かって吠える。"),
+        ("", "gbk", "狗对着月亮叫，猫在屋里睡觉。"),
+    ],
+)
+def test_short_files_in_their_language_s_code_page(write, language, encoding, text):
+    assert list(files.read_lines(write("a", text.encode(encoding)), "auto", [language])) == [text]
+
+
+@given(text=st.text(st.characters(exclude_characters="\0\r\ufeff", exclude_categories=["Cs"])))
+@example(text="Ça a été à l’été.")
+@example(text='<meta charset="iso-8859-1"> für')
+def test_utf_8_stays_utf_8(text):
+    assert files.decode(text.encode(), Path("a")) == text
+
+
+def test_a_lone_cr_ends_no_line_where_lf_does(write):
+    assert list(files.read_lines(write("a", "a\rb\nc\r\r\nd\r\n"))) == ["a b", "c", "d"]
+
+
+def test_a_dash_is_standard_input_or_output(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    packed = gzip.compress("id,text\na,Bär\n".encode("cp1252"))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(packed)))
+    assert documents("-", "auto").texts == ["Bär"]
+    files.write_lines(Path("-"), ["Bär"])
+    files.write_lines("./-", ["file"])
+    assert capsys.readouterr().out == "Bär\n"
+    assert documents("./-", "auto").texts == ["file"]
 
 
 @pytest.mark.parametrize("name", READERS)
@@ -95,7 +140,7 @@ def test_damage_never_ends_in_a_traceback(tmp_path_factory, name, edits):
     path = tmp_path_factory.getbasetemp() / name
     path.write_bytes(data)
     try:
-        read(path, "utf-8")
+        read(path, "auto")
     except InputError as error:
         assert name in str(error)
         assert len(str(error).splitlines()) == 1
@@ -106,7 +151,7 @@ def test_lines_do_not_depend_on_where_blocks_end(tmp_path_factory, lines, end):
     path = tmp_path_factory.getbasetemp() / "blocks.txt"
     path.write_bytes("".join(line + end for line in lines).encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(files, "_BLOCK_CHARACTERS", 3)
+        patch.setattr(files, "_BLOCK", 3)
         assert list(files.read_lines(path, "utf-8")) == lines
 
 

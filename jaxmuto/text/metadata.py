@@ -1,0 +1,72 @@
+"""The other columns of a table, as plain values that JSON can hold."""
+
+import datetime
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+Value = str | int | float | bool | None
+Metadata = dict[str, list[Value]]
+"""Each column's values under its name, with one value for each document."""
+
+_MISSING = {"", "#n/a", "n/a", "na", "nan", "none", "null"}
+_TRUTH = {"true": True, "false": False}
+# `007` and a code of twenty digits are labels, not amounts.
+_WHOLE = r"[-+]?(?:0|[1-9][0-9]{0,14})"
+_INTEGER = re.compile(_WHOLE)
+_WITH_POINT = re.compile(rf"(?:{_WHOLE}(?:\.[0-9]*)?|[-+]?\.[0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?")
+_WITH_COMMA = re.compile(rf"{_WHOLE}(?:,[0-9]+)?")
+_THOUSANDS = re.compile(r"[-+]?(?:[1-9][0-9]{0,2},[0-9]{3}|[0-9]+)")
+_MIDNIGHT = re.compile(r"(?<=^[0-9]{4}-[0-9]{2}-[0-9]{2})[ T]00:00:00$")
+
+
+def plain(value: Any) -> Value:
+    """A cell of a frame as JSON has it. Dates become ISO text, and nested values JSON text."""
+    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
+        value = value.tolist()
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return _MIDNIGHT.sub("", str(value)) if isinstance(value, datetime.date) else str(value)
+
+
+def parsed(column: Sequence[Any]) -> list[Value]:
+    """A column that a file holds as text. It becomes numbers or truth values if all of it is."""
+    cells = [plain(cell) for cell in column]
+    texts = {cell: str(cell).strip() for cell in set(cells) if cell is not None}
+    filled = {cell: text for cell, text in texts.items() if text.lower() not in _MISSING}
+
+    def all_match(pattern: re.Pattern[str]) -> bool:
+        return all(map(pattern.fullmatch, filled.values()))
+
+    values: Mapping[Any, Value]
+    if filled and all_match(_INTEGER):
+        values = {cell: int(text) for cell, text in filled.items()}
+    # `1,500` alone may be either, and so stays text.
+    elif filled and (
+        all_match(_WITH_POINT) or (all_match(_WITH_COMMA) and not all_match(_THOUSANDS))
+    ):
+        values = {cell: float(text.replace(",", ".")) for cell, text in filled.items()}
+    elif filled and all(text.lower() in _TRUTH for text in filled.values()):
+        values = {cell: _TRUTH[text.lower()] for cell, text in filled.items()}
+    else:  # Among labels, `NA` is Namibia.
+        values = {cell: _MIDNIGHT.sub("", text) or None for cell, text in texts.items()}
+    return list(map(values.get, cells))
+
+
+def stacked(parts: Sequence[Metadata], lengths: Sequence[int]) -> Metadata:
+    """The rows of all parts, with None where a part lacks a column."""
+    columns: Metadata = {name: [] for part in parts for name in part}
+    for name, column in columns.items():
+        for part, length in zip(parts, lengths, strict=True):
+            column += part.get(name) or [None] * length
+        kinds = {isinstance(value, str) for value in column if value is not None}
+        if len(kinds) > 1:  # What is a number in one file only is a label.
+            columns[name] = [None if value is None else str(value) for value in column]
+    return columns

@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import math
 import os
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,10 +14,15 @@ from jax.sharding import Mesh
 from jaxlib import xla_client
 
 from jaxmuto.errors import InputError
+from jaxmuto.machine import core_count, memory_limit
 from jaxmuto.settings import Device
 
 SHARDS = "shards"
-"""The name of the mesh axis, for `psum` and its relatives inside a kernel."""
+"""The mesh axis that divides the corpus, for `psum` and its relatives inside a kernel."""
+CHAINS = "chains"
+"""The mesh axis that divides the chains. No kernel refers to it."""
+
+_CPU_COPY_BYTES = 2**29
 
 _CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
@@ -26,14 +33,36 @@ _CPU_OPTIONS: dict[str, Any] = {
 _GPU_LOOP_OPTIONS = {"xla_gpu_enable_command_buffer": "FUSION,WHILE,CONDITIONAL"}
 
 
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def device_mesh(device: Device = "auto") -> Mesh:
     """A one-axis mesh over every device of the kind asked for. An absent kind is an error."""
     return Mesh(np.array(_devices(device)), (SHARDS,))
+
+
+def divide_chains(mesh: Mesh, chains: int, corpus_bytes: float) -> Mesh:
+    """The same devices as groups x shards. A group runs its own chains, and talks to no other.
+
+    Each group holds a copy of the corpus, so there are as many groups as divide both the chains
+    and the devices while the copies stay small.
+    """
+    if platform(mesh) == "cpu":
+        room = _CPU_COPY_BYTES * jax.process_count()
+    else:
+        room = mesh.size * _device_memory(mesh) / 8
+    common = math.gcd(chains, mesh.size)
+    groups = max(
+        n for n in range(1, common + 1) if common % n == 0 and (n - 1) * corpus_bytes <= room
+    )
+    return Mesh(mesh.devices.reshape(groups, -1), (CHAINS, SHARDS))
+
+
+def shard_count(mesh: Mesh) -> int:
+    """The number of parts that the corpus is split into."""
+    return mesh.shape[SHARDS]
+
+
+def group_count(mesh: Mesh) -> int:
+    """The number of parts that the chains are split into."""
+    return mesh.size // shard_count(mesh)
 
 
 def platform(mesh: Mesh) -> str:
@@ -66,16 +95,33 @@ def _devices(device: Device) -> list[Any]:
     ours_to_choose = use_every_core() and not jax.distributed.is_initialized()
     try:
         found = jax.devices(None if device == "auto" else device)
-    except RuntimeError:
+    except (RuntimeError, AssertionError) as error:  # JAX asserts that some platform started.
+        raise InputError(_absent(device, error)) from None
+    held = Counter(own.process_index for own in found)
+    if min(held.values()) < max(held.values()):
+        variable = "JAX_NUM_CPU_DEVICES" if found[0].platform == "cpu" else "CUDA_VISIBLE_DEVICES"
         raise InputError(
-            f"device = {device!r}: JAX finds no {device.upper()}; install jaxmuto's "
-            f"{'cuda' if device == 'gpu' else device} extra, or choose device 'cpu'"
-        ) from None
+            f"the hosts have from {min(held.values())} to {max(held.values())} devices, and need "
+            f"the same number; set {variable} to give each {min(held.values())}"
+        )
     if found[0].platform == "cpu" and ours_to_choose and len(found) < core_count():
-        # The caller's JAX started with one CPU device, which would leave the other cores idle.
+        # The caller's JAX started with one CPU device, which would leave the other cores idle
+        # (see docs/devices.md). JAX has no public way to add devices after that.
         client: Any = xla_client.make_cpu_client(num_devices=core_count())
         return client.devices()
     return found
+
+
+def _absent(device: Device, error: Exception) -> str:
+    cause = " ".join(str(error).split()).rstrip(".") or "it started no platform"
+    if platforms := jax.config.jax_platforms:  # type: ignore[attr-defined]
+        return f"JAX has no device for JAX_PLATFORMS={platforms} and device = {device!r}: {cause}"
+    if device not in ("gpu", "tpu"):
+        return f"JAX finds no device: {cause}"
+    return (
+        f"device = {device!r}: JAX finds no {device.upper()} ({cause}); install jaxmuto's "
+        f"{'cuda' if device == 'gpu' else device} extra, or choose device 'cpu'"
+    )
 
 
 def check_memory(mesh: Mesh, bytes_per_device: float, remedy: str) -> None:
@@ -83,24 +129,22 @@ def check_memory(mesh: Mesh, bytes_per_device: float, remedy: str) -> None:
     if platform(mesh) == "cpu":
         check_host_memory(bytes_per_device * len(mesh.local_devices), remedy)
     else:
-        available = mesh.local_devices[0].memory_stats()["bytes_limit"]
-        _refuse_excess(bytes_per_device, available, platform(mesh).upper(), remedy)
+        holder = f"the {platform(mesh).upper()} has"
+        _refuse_excess(bytes_per_device, _device_memory(mesh), holder, remedy)
 
 
 def check_host_memory(needed: float, remedy: str) -> None:
     """The same for what is held on the host, whatever the device."""
-    _refuse_excess(needed, _host_memory(), "CPU", remedy)
+    _refuse_excess(needed, memory_limit(), "this process may use", remedy)
 
 
 def _refuse_excess(needed: float, available: float, holder: str, remedy: str) -> None:
     if needed > available:
         raise InputError(
-            f"this job needs about {needed / 1e9:.1f} GB but the {holder} has "
+            f"this job needs about {needed / 1e9:.1f} GB but {holder} "
             f"{available / 1e9:.1f} GB; lower {remedy}"
         )
 
 
-def _host_memory() -> float:
-    import psutil
-
-    return psutil.virtual_memory().total
+def _device_memory(mesh: Mesh) -> int:
+    return mesh.local_devices[0].memory_stats()["bytes_limit"]

@@ -1,7 +1,7 @@
-"""Whether chains agree: convergence figures for traces, and the alignment of labelled parts.
+"""Whether chains agree: convergence metrics for traces, and the alignment of labelled parts.
 
-R-hat and the effective sample size are those of `numpyro.diagnostics`, on chains split in half.
-They stand here because every fit needs them, and importing NumPyro for them would slow each one.
+R-hat and the effective sample size are ArviZ's defaults (Vehtari et al. 2021): on ranks, and on
+chains split in half.
 """
 
 from typing import NamedTuple
@@ -33,27 +33,18 @@ class LabelAlignment(NamedTuple):
 
 
 def split_r_hat(draws: Draws) -> float | None:
-    """Near 1 when all halves of all chains look alike. None where it is undefined."""
-    if (halves := _halves(draws)) is None:
-        return None
-    within, pooled = _variances(halves)
-    return float(np.sqrt(pooled / within))
+    """Near 1 when all halves of all chains look alike. None where it is undefined.
+
+    ArviZ gives a lone chain none. Here its halves stand in for two chains, which shows a drift.
+    """
+    if len(draws) == 1:
+        draws = draws[0, draws.size % 2 :].reshape(2, -1)
+    return _diagnostic("rhat", draws)
 
 
 def effective_sample_size(draws: Draws) -> float | None:
-    """How many independent draws the points are worth, at most their number. None if undefined."""
-    if (halves := _halves(draws)) is None:
-        return None
-    within, pooled = _variances(halves)
-    points = halves.shape[1]
-    spectrum = np.fft.rfft(halves - halves.mean(axis=1, keepdims=True), 2 * points)
-    covariance = np.fft.irfft(np.abs(spectrum) ** 2)[:, :points].mean(axis=0) / points
-    correlation = 1 - (within - covariance) / pooled
-    correlation[0] = 1
-    # Geyer's initial monotone sequence: sums of neighbouring lags are positive and never rise.
-    sums = correlation[: points // 2 * 2].reshape(-1, 2).sum(axis=1)
-    time = 2 * np.minimum.accumulate(sums.clip(min=0)).sum() - 1
-    return float(halves.size / max(time, 1))
+    """How many independent draws the points are worth. None where it is undefined."""
+    return _diagnostic("ess", draws)
 
 
 def align(
@@ -74,16 +65,13 @@ def align(
     return LabelAlignment(rows, columns, overlaps(columns), float(chance))
 
 
-def _halves(draws: Draws) -> Draws | None:
-    half = draws.shape[1] // 2
+def _diagnostic(name: str, draws: Draws) -> float | None:
     if draws.shape[1] < FEWEST_POINTS or not np.isfinite(draws).all():
         return None
-    halves = np.concatenate([draws[:, :half], draws[:, -half:]]).astype(float)
-    return halves if np.ptp(halves, axis=1).any() else None
+    if not np.ptp(draws, axis=1).any():
+        return None
+    from arviz_stats.base import array_stats
 
-
-def _variances(halves: Draws) -> tuple[float, float]:
-    """The mean variance within a chain, and the estimate that adds the variance between them."""
-    points = halves.shape[1]
-    within = halves.var(axis=1, ddof=1).mean()
-    return within, within * (points - 1) / points + halves.mean(axis=1).var(ddof=1)
+    with np.errstate(all="ignore"):
+        value = float(getattr(array_stats, name)(np.asarray(draws, float)))
+    return value if np.isfinite(value) else None

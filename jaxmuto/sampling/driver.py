@@ -1,7 +1,7 @@
 """The one driver: runs any kernel on many chains and devices, in jitted chunks."""
 
-import functools
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -11,8 +11,8 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import UInt32
 
-from jaxmuto.sampling.devices import SHARDS, jit_for, platform
-from jaxmuto.sampling.kernel import Kernel
+from jaxmuto.sampling.devices import CHAINS, SHARDS, jit_for, platform
+from jaxmuto.sampling.kernel import Kernel, map_sharded
 from jaxmuto.sampling.monitor import Monitor
 
 _CPU_VMAP_SIZE = 2**13
@@ -25,7 +25,7 @@ class Chains(NamedTuple):
     sweeps: np.ndarray
     """The sweep after which each column of the trace was taken."""
     trace: dict[str, np.ndarray]
-    """Each figure of the kernel's `summary`, as chains x len(sweeps)."""
+    """Each metric of the kernel's `summary`, as chains x len(sweeps)."""
 
 
 def chain_keys(seed: int, chains: int, stage: int = 0) -> UInt32[np.ndarray, "chains 2"]:
@@ -48,7 +48,8 @@ def run_chains(
     """Run a chain for each key, from `state` or else from the kernel's `init`.
 
     Progress, checkpoints and interrupts happen between chunks of `trace_every` sweeps. A sweep's
-    key depends on its number alone, so chunks and resumed runs change no draw.
+    key depends on its number alone, so chunks, resumed runs and the mesh change no draw. The mesh
+    may divide the chains too, as those of `devices.divide_chains` do.
     """
     monitor = monitor or Monitor(progress=False)
     program = compile_kernel(kernel, mesh)
@@ -76,10 +77,10 @@ def run_chains(
             show(done := end)
             if _agreed(monitor.due()):
                 arrays = {f"state{i}": x for i, x in enumerate(jax.tree.leaves(to_host(state)))}
-                stacked = {name: np.stack(values) for name, values in jax.device_get(trace).items()}
+                stacked = {name: np.stack(values) for name, values in to_host(trace).items()}
                 monitor.save(stage, {**arrays, **stacked, "done": np.array(done)})
     state = to_host(state)
-    columns = {name: np.stack(values, axis=1) for name, values in jax.device_get(trace).items()}
+    columns = {name: np.stack(values, axis=1) for name, values in to_host(trace).items()}
     return Chains(state, np.array(ends), columns)
 
 
@@ -102,35 +103,33 @@ class Program:
 
     def __init__(self, kernel: Kernel, mesh: Mesh) -> None:
         self.kernel, self.mesh = kernel, mesh
+        self._by_chain = PartitionSpec(CHAINS if CHAINS in mesh.axis_names else None)
         self.init = jit_for(mesh, self._init)
         self.advance = jit_for(mesh, self._advance, sweeps=True, donate_argnums=1)
 
     def place(self, fields: Any, axis: int) -> Any:
         """Put data (shards on axis 0) or a state (chains first, shards on axis 1) on the mesh."""
-        shardings = [NamedSharding(self.mesh, spec) for spec in self._specs(fields, axis)]
-        return type(fields)(*map(jax.device_put, fields, shardings))
+        specs = self._specs(fields, axis)
+        return jax.device_put(fields, jax.tree.map(partial(NamedSharding, self.mesh), specs))
 
     def _specs(self, fields: Any, axis: int) -> Any:
-        split = PartitionSpec(*[None] * axis, SHARDS)
-        return type(fields)(
-            *(split if name in self.kernel.sharded else PartitionSpec() for name in fields._fields)
-        )
-
-    def _on_sharded(self, function: Callable[[Any], Any], fields: Any) -> Any:
-        # In a fixed order, or the program's text and its cache key would vary between runs.
-        names = sorted(self.kernel.sharded.intersection(fields._fields))
-        return fields._replace(**{n: jax.tree.map(function, getattr(fields, n)) for n in names})
+        leading = tuple(self._by_chain)[:axis]
+        split, whole = PartitionSpec(*leading, SHARDS), PartitionSpec(*leading)
+        return map_sharded(self.kernel, lambda _: split, fields, lambda _: whole)
 
     def _own(self, fields: Any) -> Any:
-        return self._on_sharded(lambda x: x[0], fields)
+        return map_sharded(self.kernel, lambda x: x[0], fields)
 
     def _stacked(self, fields: Any) -> Any:
-        return self._on_sharded(lambda x: x[None], fields)
+        return map_sharded(self.kernel, lambda x: x[None], fields)
 
     def _map(self, chain: Callable[..., Any], data: Any, *arguments: Any) -> Any:
-        """Run the chains together with `vmap`, or in turn if that would spill a CPU's cache."""
-        size = sum(leaf.size for leaf in jax.tree.leaves(data))
-        if platform(self.mesh) == "cpu" and size > _CPU_VMAP_SIZE:
+        """Run the chains together with `vmap`, or in turn if that would spill a CPU's cache.
+
+        A kernel may also ask for that on a CPU, with a true `in_turn`.
+        """
+        large = sum(leaf.size for leaf in jax.tree.leaves(data)) > _CPU_VMAP_SIZE
+        if platform(self.mesh) == "cpu" and (large or getattr(self.kernel, "in_turn", False)):
             return lax.map(lambda own: chain(*own), arguments)
         return jax.vmap(chain)(*arguments)
 
@@ -140,7 +139,7 @@ class Program:
             return self._map(lambda key: self._stacked(self.kernel.init(key, data)), data, keys)
 
         def sharded(out_specs: Any) -> Any:
-            in_specs = (PartitionSpec(), self._specs(data, 0))
+            in_specs = (self._by_chain, self._specs(data, 0))
             return jax.shard_map(
                 chains, mesh=self.mesh, in_specs=in_specs, out_specs=out_specs, check_vma=False
             )
@@ -165,11 +164,11 @@ class Program:
         return jax.shard_map(
             chains,
             mesh=self.mesh,
-            in_specs=(whole, specs, self._specs(data, 0), whole, whole),
-            out_specs=(specs, whole),
+            in_specs=(self._by_chain, specs, self._specs(data, 0), whole, whole),
+            out_specs=(specs, self._by_chain),
             check_vma=False,
         )(keys, state, data, start, stop)
 
 
-compile_kernel = functools.cache(Program)
+compile_kernel = lru_cache(maxsize=64)(Program)
 """The `Program` of a kernel on a mesh, made once so that its compilations are reused."""

@@ -6,134 +6,185 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpyro
-from jaxtyping import Array, Float, Int
-from numpyro import handlers
-from numpyro.infer import init_to_median
-from numpyro.infer.hmc import hmc
+from jaxtyping import Array, Bool, Float, Int
 from numpyro.infer.mcmc import MCMCKernel
-from numpyro.infer.util import initialize_model
 
-from jaxmuto.errors import InputError, suggest
+from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import SHARDS
-from jaxmuto.sampling.kernel import Kernel
+from jaxmuto.sampling.extension import Extended, ExtendedState
+from jaxmuto.sampling.isolation import jax_defaults
+from jaxmuto.sampling.priors import Extensible, PriorProgram, check_priors
+
+_LONGEST_HOLD = 100
 
 
-class Posterior(NamedTuple):
+class ModelPosterior(NamedTuple):
     """A model with its corpus, on one shard."""
 
-    kernel: Kernel
+    model: Extensible
     data: Any
-    priors: tuple[str, ...]
-    """The fields of `data` that a program may replace."""
-    log_evidence: Callable[[Any, Any], Float[Array, ""]]
-    """Of a state and data: log p(discrete sites | priors), the Dirichlet draws integrated out."""
-    sites: Callable[[Any, Any], dict[str, Array]]
-    """Of a state and data: what to collect."""
 
 
 class GibbsState(NamedTuple):
-    """NumPyro resumes a run through the field named `rng_key`."""
+    """NumPyro resumes a run through `rng_key`, and takes `extra_fields` from the last four."""
 
     sites: dict[str, Array]
-    chain: Any
-    nuts: Any
+    extended: ExtendedState
     sweep: Int[Array, ""]
     rng_key: Array
+    adapt_state: Any
+    diverging: Bool[Array, ""]
+    accept_prob: Float[Array, ""]
+    num_steps: Int[Array, ""]
 
 
 class Gibbs(MCMCKernel):
     """One sweep of a model's fast kernel for each sample.
 
-    `priors` is a NumPyro program that returns new values for some of `posterior.priors`, by name.
-    It takes the arguments of `MCMC.run`. The model becomes that program followed by the usual one,
-    and each sweep is followed by a step of NUTS on the program's latent sites.
+    The first half of the warm-up, up to 100 sweeps, is the model's warm start, in which the new
+    sites stand still. In the rest NUTS is tuned.
+
+    Parameters
+    ----------
+    posterior
+        From `topics.extending.topic_posterior` or `tagging.extending.tag_posterior`.
+    priors
+        A NumPyro program that returns new values for some of the model's priors, by name. It takes
+        the arguments of `MCMC.run`. The model becomes that program followed by the usual one, and
+        each sweep follows a step of NUTS on the program's latent sites.
+    **nuts_options
+        For NumPyro's NUTS. `max_tree_depth` is 6 unless given.
+
+    Examples
+    --------
+    >>> from jaxmuto.topics.extending import topic_posterior
+    >>> from numpyro.infer import MCMC
+    >>> kernel = Gibbs(topic_posterior([[3, 0, 1], [0, 4, 1]], topics=2))
+    >>> mcmc = MCMC(kernel, num_warmup=10, num_samples=5, progress_bar=False)
+    >>> mcmc.run(jax.random.key(0))
+    >>> mcmc.get_samples()["theta"].shape
+    (5, 2, 2)
     """
 
     sample_field = "sites"
-    default_fields = ("sites",)
+    default_fields = ("sites", "diverging")
 
     def __init__(
         self,
-        posterior: Posterior,
+        posterior: ModelPosterior,
         priors: Callable[..., Mapping[str, Array]] | None = None,
         **nuts_options: Any,
     ) -> None:
-        self.posterior = posterior._replace(data=jax.tree.map(jnp.asarray, posterior.data))
-        self.priors, self.nuts_options = priors, nuts_options
+        with jax_defaults():
+            self.posterior = posterior._replace(data=jax.tree.map(jnp.asarray, posterior.data))
+        self.priors, self.nuts_options, self._warm_up = priors, nuts_options, 0
+
+    def model(self, *args: Any, **kwargs: Any) -> Any:
+        """The whole NumPyro program, for `Predictive`, `log_likelihood` and ArviZ."""
+        model, data = self.posterior
+        return model.program(model.with_priors(data, self._program(args, kwargs).priors()))
 
     def init(
         self, rng_key: Array, num_warmup: int, init_params: Any, model_args: Any, model_kwargs: Any
     ) -> GibbsState:
         """The first state, or one for each of a batch of keys."""
-        keys = jax.random.key_data(rng_key)
-        start = partial(self._init, num_warmup=num_warmup, arguments=(model_args, model_kwargs))
-        return (jax.vmap(start) if keys.ndim > 1 else start)(keys, init_params)
+        self._warm_up = num_warmup
+        start = partial(self._init, arguments=(model_args, model_kwargs))
+        return (jax.vmap(start) if jax.random.key_data(rng_key).ndim > 1 else start)(
+            rng_key, init_params
+        )
 
     def sample(self, state: GibbsState, model_args: Any, model_kwargs: Any) -> GibbsState:
         """The next state."""
         step = partial(self._step, arguments=(model_args, model_kwargs))
         return (jax.vmap(step) if state.sweep.ndim else step)(state)
 
-    def _init(self, key: Array, params: Any, num_warmup: int, arguments: Any) -> GibbsState:
-        key, chain_key, site_key, nuts_key = jax.random.split(key, 4)
-        chain = _on_one_shard(self.posterior.kernel.init, chain_key, self.posterior.data)
-        nuts = None
-        if self.priors:
-            found, self._potential, self._constrain, _ = initialize_model(
-                site_key,
-                self._program,
-                init_strategy=init_to_median,
-                dynamic_args=True,
-                model_args=(chain, arguments),
-            )
-            start, self._nuts_step = hmc(potential_fn_gen=self._potential)
-            nuts = start(
-                found if params is None else params,
-                num_warmup,
-                model_args=(chain, arguments),
-                rng_key=nuts_key,
-                **self.nuts_options,
-            )
-        return self._collect(chain, nuts, jnp.int32(0), key, arguments)
+    def _init(self, key: Array, position: Any, arguments: Any) -> GibbsState:
+        key, (chain_key, site_key) = _split(key)
+        with jax_defaults():
+            kernel, data = self._kernel(arguments)
+            first = jax.jit(lambda key: kernel.program.evaluate(kernel.program.start(key))[1])
+            check_priors(first(chain_key), kernel.model.prior_shapes(data))
 
-    def _step(self, state: GibbsState, arguments: Any) -> GibbsState:
-        key, sweep_key = jax.random.split(jax.random.key_data(state.rng_key))
-        data, nuts = self._data(state.sites, arguments), state.nuts
-        chain = _on_one_shard(self.posterior.kernel.step, sweep_key, state.chain, data, state.sweep)
-        if self.priors:
-            # The sweep has changed the target, so NUTS's cached energy is out of date.
-            energy, slope = jax.value_and_grad(self._potential(chain, arguments))(nuts.z)
-            nuts = nuts._replace(potential_energy=energy, z_grad=slope)
-            nuts = self._nuts_step(nuts, model_args=(chain, arguments))
-        if jnp.issubdtype(state.rng_key.dtype, jax.dtypes.prng_key):
-            key = jax.random.wrap_key_data(key)
-        return self._collect(chain, nuts, state.sweep + 1, key, arguments)
+            def start(chain_key: Array, site_key: Array, data: Any) -> tuple[Any, Any]:
+                state = kernel.init(chain_key, data)
+                if position is not None:
+                    given = state.nuts.position | jax.tree.map(jnp.float32, position)
+                    state = state._replace(nuts=state.nuts._replace(position=given))
+                return _sites(kernel, site_key, state, data), state
 
-    def _collect(
-        self, chain: Any, nuts: Any, sweep: Array, key: Array, arguments: Any
-    ) -> GibbsState:
-        new = self._constrain(chain, arguments)(nuts.z) if self.priors else {}
-        usual = _on_one_shard(self.posterior.sites, chain, self._data(new, arguments))
-        if clash := usual.keys() & new.keys():
-            raise InputError(f"the model has a site named {clash.pop()!r} already; rename yours")
-        return GibbsState(usual | new, chain, nuts, sweep, key)
+            sites, state = jax.jit(partial(_on_one_shard, start))(chain_key, site_key, data)
+            return _gibbs_state(sites, state, jnp.int32(0), key)
 
-    def _program(self, chain: Any, arguments: Any) -> None:
-        data = self._data({}, arguments)
-        numpyro.factor("discrete sites", self.posterior.log_evidence(chain, data))
+    def _step(self, last: GibbsState, arguments: Any) -> GibbsState:
+        key, (sweep_key, site_key) = _split(last.rng_key)
+        with jax_defaults():
+            kernel, data = self._kernel(arguments)
+            state = _on_one_shard(kernel.step, sweep_key, last.extended, data, last.sweep)
+            sites = _on_one_shard(_sites, kernel, site_key, state, data)
+            return _gibbs_state(sites, state, last.sweep + 1, key)
 
-    def _data(self, values: Mapping[str, Array], arguments: Any) -> Any:
-        """The data under the priors that the program gives when its sites take `values`."""
-        if not self.priors:
-            return self.posterior.data
-        replaced = handlers.substitute(self.priors, dict(values))(*arguments[0], **arguments[1])
-        for name in replaced.keys() - set(self.posterior.priors):
-            raise InputError(f"unknown prior {name!r}; {suggest(name, self.posterior.priors)}")
-        return self.posterior.data._replace(**{n: jnp.asarray(x) for n, x in replaced.items()})
+    def _program(self, args: Any, kwargs: Any) -> PriorProgram:
+        return PriorProgram(partial(self.priors, *args, **kwargs) if self.priors else dict)
+
+    def _kernel(self, arguments: Any) -> tuple[Extended, Any]:
+        model, data = self.posterior
+        program = self._program(*jax.tree.map(_single_precision, arguments))
+        hold = min(self._warm_up // 2, _LONGEST_HOLD)
+        kernel = Extended(model, program, hold, self._warm_up, options=self.nuts_options)
+        return kernel, model.warm_for(data, hold)
+
+
+def _sites(kernel: Extended, key: Array, state: ExtendedState, data: Any) -> dict[str, Array]:
+    new, data = kernel.current(state, data)
+    usual = kernel.model.sites(key, state.chain, data)
+    if clash := usual.keys() & new.keys():
+        raise InputError(f"the model has a site named {clash.pop()!r} already; rename yours")
+    return usual | new
+
+
+def _gibbs_state(sites: Any, state: ExtendedState, sweep: Array, key: Array) -> GibbsState:
+    statistics = (getattr(state.nuts, name) for name in GibbsState._fields[4:])
+    return GibbsState(sites, state, sweep, key, *statistics)
+
+
+def _split(key: Array) -> tuple[Array, Array]:
+    """The next key of the caller's kind, whichever that is, and two raw Threefry keys."""
+    with jax.threefry_partitionable(True):
+        key, used = jax.random.split(key)
+        return key, jax.random.bits(used, (2, 2), jnp.uint32)
+
+
+def _single_precision(value: Any) -> Any:
+    if isinstance(value, jax.Array) and value.dtype in (jnp.float64, jnp.int64):
+        return value.astype(jax.dtypes.canonicalize_dtype(value.dtype))
+    return value
 
 
 def _on_one_shard(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a kernel's function with an axis of size one for its collectives."""
     batch = jax.vmap(lambda: function(*arguments), axis_name=SHARDS, axis_size=1)()
     return jax.tree.map(lambda leaf: leaf[0], batch)
+
+
+def Posterior(kernel: Any, data: Any, priors: Any, log_evidence: Any, sites: Any) -> Any:
+    """Until both models subclass `Extensible`."""
+
+    class Former(Extensible):
+        def prior_shapes(self, _: Any) -> Any:
+            return {name: getattr(data, name).shape for name in priors}
+
+        def evidence(self, state: Any, data: Any) -> Any:
+            def ratio(name: str, new: Array, old: Array) -> Array:
+                at = [log_evidence(state, self.with_priors(data, {name: x})) for x in (new, old)]
+                return at[0] - at[1]
+
+            return {name: partial(ratio, name) for name in priors}
+
+        def warm_for(self, data: Any, sweeps: int) -> Any:
+            return data
+
+        def sites(self, key: Any, state: Any, data: Any) -> Any:
+            return sites(state, data)
+
+    return ModelPosterior(Former(kernel), data)

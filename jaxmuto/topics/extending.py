@@ -9,9 +9,11 @@ from jax.sharding import Mesh
 from jaxtyping import Array
 from scipy import sparse
 
-from jaxmuto.sampling.concentration import dirichlet_multinomial
+from jaxmuto.sampling import draws
+from jaxmuto.sampling.concentration import DirichletCounts
 from jaxmuto.sampling.devices import SHARDS, device_mesh
-from jaxmuto.sampling.mcmc import Posterior
+from jaxmuto.sampling.mcmc import ModelPosterior
+from jaxmuto.sampling.priors import Extensible
 from jaxmuto.text.documents import Source
 from jaxmuto.topics.estimator import MuTo
 from jaxmuto.topics.matching.pairing import Pairing
@@ -31,31 +33,42 @@ def topic_posterior(
     topics: int,
     alpha: float = 0.1,
     smoothing: float = 0.1,
-    warm_sweeps: int = 0,
+    warm_sweeps: int = 100,
     schedule: Schedule = "auto",
-) -> Posterior:
+) -> ModelPosterior:
     """The topics of documents x pairs `counts`.
 
     A program may replace `alpha`, with anything that broadcasts to documents x topics, and
     `smoothing`, the paper's lambda, with a number. The sites are the means of theta and of beta
     given the sweep's assignments. `warm_sweeps` must not outlast the warm-up of `MCMC`.
     """
-    counts, pairs = sparse.csr_array(counts), counts.shape[1]
+    counts = sparse.csr_array(counts)
+    pairs = counts.shape[1]
     mesh = Mesh(np.array(device_mesh().local_devices[:1]), (SHARDS,))
     sampler = EStep(counts, topics, pairs, mesh, schedule=schedule, keep_order=True)
     pairing = Pairing.unweighted(np.arange(pairs)[:, None], [pairs])
     data = sampler.data(pairing, alpha, smoothing, warm_sweeps)
-    kernel = sampler.kernel
-
-    def log_evidence(state: TopicState, data: TopicData) -> Array:
-        in_documents = dirichlet_multinomial(kernel.table(state.document_counts), data.alpha)
-        return in_documents + dirichlet_multinomial(state.pair_counts, data.smoothing, axis=0)
-
-    def sites(state: TopicState, data: TopicData) -> dict[str, Array]:
-        theta = kernel.table(state.document_counts) + data.alpha
-        beta = state.pair_counts.T + data.smoothing
-        masses = {"theta": theta, "beta": beta}
-        return {name: mass / jnp.sum(mass, axis=1, keepdims=True) for name, mass in masses.items()}
-
     data = data._replace(tokens=jax.tree.map(lambda slots: slots[0], data.tokens))
-    return Posterior(kernel, data, ("alpha", "smoothing"), log_evidence, sites)
+    return ModelPosterior(ExtensibleTopics(sampler.kernel), data)
+
+
+class ExtensibleTopics(Extensible):
+    """MuTo's topics given the matching."""
+
+    def prior_shapes(self, data: TopicData) -> dict[str, tuple[int, ...]]:
+        return {"alpha": (len(data.lengths), self.kernel.topics), "smoothing": ()}
+
+    def evidence(self, state: TopicState, data: TopicData) -> dict[str, DirichletCounts]:
+        return {
+            "alpha": DirichletCounts(self.kernel.table(state.document_counts)),
+            "smoothing": DirichletCounts(state.pair_counts.T),
+        }
+
+    def warm_for(self, data: TopicData, sweeps: int) -> TopicData:
+        return data._replace(warm_sweeps=jnp.minimum(data.warm_sweeps, sweeps))
+
+    def sites(self, key: Array, state: TopicState, data: TopicData) -> dict[str, Array]:
+        theta = self.kernel.table(state.document_counts) + data.alpha
+        beta = state.pair_counts.T + data.smoothing
+        keys = jax.random.split(key)
+        return {"theta": draws.dirichlet(keys[0], theta), "beta": draws.dirichlet(keys[1], beta)}

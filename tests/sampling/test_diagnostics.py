@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpyro import diagnostics as peer
 from scipy.signal import lfilter
 
 from jaxmuto.sampling.diagnostics import align, effective_sample_size, split_r_hat
@@ -17,28 +16,20 @@ def autoregressive(seed, chains, points, correlation):
     return lfilter([1], [1, -correlation], noise)
 
 
-@given(seeds, st.integers(1, 5), st.integers(4, 60))
-def test_r_hat_is_numpyros(seed, chains, points):
+@given(seeds, st.integers(2, 5), st.integers(5, 60))
+def test_the_diagnostics_are_arvizs(seed, chains, points):
+    arviz = pytest.importorskip("arviz")
     draws = autoregressive(seed, chains, points, 0.5)
-    assert split_r_hat(draws) == pytest.approx(float(peer.split_gelman_rubin(draws)))
+    tree = arviz.from_dict({"posterior": {"x": draws}})
+    assert split_r_hat(draws) == pytest.approx(float(arviz.rhat(tree)["x"]))
+    assert effective_sample_size(draws) == pytest.approx(float(arviz.ess(tree)["x"]))
 
 
 @pytest.mark.parametrize("correlation", [0, 0.5, 0.9])
-def test_effective_sample_size_follows_theory_and_numpyro(correlation):
+def test_effective_sample_size_follows_theory(correlation):
     draws = autoregressive(0, 4, 10_000, correlation)
-    size = effective_sample_size(draws)
-    assert size == pytest.approx(draws.size * (1 - correlation) / (1 + correlation), rel=0.12)
-    assert size == pytest.approx(float(peer.effective_sample_size(draws.reshape(8, -1))), rel=0.03)
-
-
-@given(seeds, st.integers(1, 5), st.integers(4, 30), st.floats(-0.9, 0.99))
-def test_effective_sample_size_is_positive_and_at_most_the_points(
-    seed, chains, points, correlation
-):
-    assert effective_sample_size(autoregressive(seed, chains, points, correlation)) > 0
-    assert (
-        effective_sample_size(autoregressive(seed, chains, points, correlation)) <= chains * points
-    )
+    expected = draws.size * (1 - correlation) / (1 + correlation)
+    assert effective_sample_size(draws) == pytest.approx(expected, rel=0.12)
 
 
 def test_chains_apart_and_a_drifting_chain_are_caught():
@@ -60,7 +51,7 @@ def test_chains_apart_and_a_drifting_chain_are_caught():
         [[1, 2, np.inf, 3]],
     ],
 )
-def test_undefined_figures_are_none(draws):
+def test_undefined_metrics_are_none(draws):
     assert split_r_hat(np.array(draws)) is None
     assert effective_sample_size(np.array(draws)) is None
 

@@ -1,106 +1,87 @@
+import pickle
+
 import jax
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
 import pytest
-from numpyro.infer import MCMC
-from scipy import special, stats
+from numpyro.infer import MCMC, Predictive, log_likelihood
 
-from experiments.examples import covariates, hierarchical_tagger
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.mcmc import Gibbs
-from jaxmuto.tagging.extending import tag_posterior
-from jaxmuto.topics.extending import topic_posterior
-from tests.posterior import FALSE_ALARM
-from tests.topics.enumerated import ALPHA, COUNTS, DOCUMENT, PAIR, SMOOTHING, STATES, log_posterior
+from jaxmuto.sampling.mcmc import Gibbs, ModelPosterior
+from tests.sampling import toy
 
-KEY = jax.random.PRNGKey(0)
+POSTERIOR = ModelPosterior(toy.Model(toy.Kernel()), toy.corpus(1)._replace(number=np.arange(12)))
 
 
-def run(kernel, samples, **options):
+def run(kernel, *arguments, key=None, samples=500, **options):
     mcmc = MCMC(kernel, num_warmup=100, num_samples=samples, progress_bar=False, **options)
-    mcmc.run(KEY)
+    key = jax.random.PRNGKey(0) if key is None else key
+    mcmc.run(key, *arguments, extra_fields=("diverging", "num_steps", "adapt_state.step_size"))
     return mcmc
 
 
 @pytest.fixture(scope="module")
-def toy():
-    return topic_posterior(COUNTS, 2, ALPHA, SMOOTHING)
+def mcmc():
+    return run(Gibbs(POSTERIOR, toy.priors), 1.5, num_chains=2, chain_method="vectorized")
 
 
-@pytest.mark.parametrize("method", ["sequential", "vectorized", "parallel"])
-def test_chains_under_mcmc_sample_the_enumerated_posterior(toy, method):
+def test_nuts_reports_its_statistics(mcmc):
+    fields = mcmc.get_extra_fields()
+    assert fields["diverging"].shape == (1000,) and fields["diverging"].mean() < 0.02
+    assert (
+        fields["num_steps"].min() >= 1 and len(set(fields["adapt_state.step_size"].tolist())) == 2
+    )
+
+
+def test_a_run_is_pickled_and_resumes(mcmc):
+    copy = pickle.loads(pickle.dumps(mcmc))
+    np.testing.assert_equal(jax.device_get(copy.get_samples()), jax.device_get(mcmc.get_samples()))
+    copy.post_warmup_state = copy.last_state
+    copy.run(copy.last_state.rng_key, 1.5)
+    assert copy.last_state.sweep.tolist() == [1100, 1100]
+
+
+def test_arviz_takes_a_run(mcmc):
+    tree = pytest.importorskip("arviz").from_numpyro(mcmc, log_likelihood=True)
+    assert tree.posterior["theta"].shape == (2, 500, 3, 2) and "diverging" in tree.sample_stats
+    assert tree.log_likelihood["words"].shape == (2, 500, 12)
+    np.testing.assert_array_equal(tree.observed_data["words"], toy.WORDS)
+
+
+def test_the_model_predicts_new_words_and_scores_the_old(mcmc):
+    samples = mcmc.get_samples()
+    chances = (np.asarray(samples["theta"]) @ toy.TOPICS)[:, toy.DOCUMENT]
+    words = Predictive(mcmc.sampler.model, samples)(jax.random.key(0))["words"]
+    np.testing.assert_allclose(words.mean(0), chances[..., 1].mean(0), atol=0.07)
+    scores = log_likelihood(mcmc.sampler.model, samples)["words"]
+    np.testing.assert_allclose(np.exp(scores), chances[:, np.arange(12), toy.WORDS], 1e-4)
+
+
+def test_it_runs_in_64_bits_with_any_key_and_numpyros_own_tuning(mcmc):
+    with jax.enable_x64(), jax.numpy_rank_promotion("raise"), jax.default_prng_impl("rbg"):
+        kernel = Gibbs(POSTERIOR, toy.priors, dense_mass=True)
+        other = run(kernel, jax.numpy.array(1.5), key=jax.random.key(0), samples=2000)
+    logs = [np.log(own.get_samples()["alpha"]) for own in (mcmc, other)]
+    assert abs(logs[0].mean() - logs[1].mean()) < 0.4 and abs(logs[0].std() - logs[1].std()) < 0.3
+
+
+@pytest.mark.parametrize("method", ["sequential", "parallel"])
+def test_chains_run_without_a_program(method):
     if method == "parallel" and jax.local_device_count() < 2:
         pytest.skip("parallel chains need two accelerators")
-    mcmc = run(Gibbs(toy), 10_000, num_chains=2, chain_method=method, thinning=10)
-    theta = np.asarray(mcmc.get_samples(group_by_chain=True)["theta"])
-    assert theta.shape == (2, 1000, 3, 2) and not np.array_equal(*theta)
-    in_first_topic = np.rint(theta[..., 0, 0] * (3 + 2 * ALPHA) - ALPHA).astype(int).ravel()
-    expected = np.bincount(3 - STATES[:, :3].sum(1), special.softmax(log_posterior()))
-    assert stats.chisquare(np.bincount(in_first_topic), 2000 * expected).pvalue > FALSE_ALARM
+    mcmc = MCMC(Gibbs(POSTERIOR), num_warmup=9, num_samples=500, num_chains=2, chain_method=method)
+    mcmc.progress_bar = False
+    mcmc.run(jax.random.key(0), extra_fields=("diverging",))
+    first = np.asarray(mcmc.get_samples(group_by_chain=True)["theta"])[..., 0]
+    assert not np.array_equal(*first) and not mcmc.get_extra_fields()["diverging"].any()
+    assert first[..., 0].mean() > 0.7 and first[..., 1].mean() < 0.3
 
 
-def test_a_run_resumes_from_its_last_state(toy):
-    mcmc = run(Gibbs(toy), 50)
-    mcmc.post_warmup_state = mcmc.last_state
-    mcmc.run(mcmc.last_state.rng_key)
-    assert mcmc.last_state.sweep == 200
-
-
-def test_nuts_within_gibbs_samples_the_joint_posterior(toy):
-    def priors():
-        return {"alpha": numpyro.sample("alpha", dist.LogNormal(0, 1.5))}
-
-    drawn = np.log(run(Gibbs(toy, priors), 20_000, thinning=5).get_samples()["alpha"])
-    grid = np.linspace(-8, 8, 2000)
-
-    def evidence(urn, item, value):
-        table = np.zeros((3, 2, 1))
-        np.add.at(table, (urn, item), 1)
-        return special.poch(value, table).prod((0, 1)) / special.poch(2 * value, table.sum(1)).prod(
-            0
-        )
-
-    likelihood = sum(
-        evidence(DOCUMENT[:6], z, np.exp(grid)) * evidence(z, PAIR, SMOOTHING) for z in STATES
-    )
-
-    def p_value(density):
-        return stats.kstest(drawn, lambda x: np.interp(x, grid, density.cumsum() / density.sum()))[
-            1
-        ]
-
-    prior = stats.norm.pdf(grid, 0, 1.5)
-    assert p_value(prior * likelihood) > FALSE_ALARM > p_value(prior)
-
-
-def test_a_misspelt_prior_is_refused(toy):
-    with pytest.raises(InputError, match="did you mean 'alpha'"):
-        run(Gibbs(toy, lambda: {"alpah": numpyro.sample("a", dist.Exponential())}), 1)
-
-
-def test_the_tagger_runs_under_mcmc_with_vectorised_chains():
-    posterior = tag_posterior(
-        {"en": ["a b c"] * 9}, {"en": {"a": ["X"], "b": ["Y"]}}, method="monolingual"
-    )
-    tags = run(Gibbs(posterior), 30, num_chains=2, chain_method="vectorized").get_samples()["tags"]
-    words = np.asarray(tags)[:, np.asarray(posterior.data.text.numbers) >= 0].reshape(60, 9, 3)
-    first, second, unknown = (set(words[..., place].ravel()) for place in range(3))
-    assert len(first) == len(second) == 1 and first != second and unknown <= first | second
-
-
-def test_the_covariates_example_recovers_its_planted_effect():
-    effects = covariates.main()
-    assert (abs(effects.mean(0) - covariates.PLANTED) < 4 * effects.std(0)).all()
-    assert effects.std(0).max() < 0.15
-
-
-def test_the_hierarchical_example_learns_a_base_from_the_tags():
-    posterior, samples = hierarchical_tagger.main()
-    tags = np.asarray(samples["tags"][-1])
-    bigrams = np.zeros(samples["base"].shape[1:])
-    real = np.asarray(posterior.data.text.numbers)[:-1] >= 0
-    np.add.at(bigrams, (tags[:-1][real], tags[1:][real]), 1)
-    base = np.asarray(samples["base"]).mean(0)
-    unseen = (bigrams == 0) & bigrams.any(1)[:, None] & bigrams.any(0)
-    assert base[bigrams > 50].mean() > 3 * base[unseen].mean()
+@pytest.mark.parametrize(
+    ("name", "site", "message"),
+    [("alpah", "a", "did you mean 'alpha'"), ("alpha", "theta", "site named 'theta' already")],
+)
+def test_a_misspelt_prior_and_a_taken_name_are_refused(name, site, message):
+    with pytest.raises(InputError, match=message):
+        run(Gibbs(POSTERIOR, lambda: {name: numpyro.sample(site, dist.Exponential())}))

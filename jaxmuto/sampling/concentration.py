@@ -5,6 +5,7 @@ number. So the samplers never form it: they sum each cell's change from a refere
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -55,7 +56,8 @@ def _log_gamma_step(start: Array, step: Array) -> Array:
     return stirling - step / (12 * old * new) + (tail(1 / new) - tail(1 / old)) - jnp.log1p(growth)
 
 
-class DirichletCounts(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class DirichletCounts:
     """Counts of the draws from Dirichlet-distributed probabilities, which lie along `axis`."""
 
     counts: Int[Array, "..."]
@@ -63,7 +65,7 @@ class DirichletCounts(NamedTuple):
 
     def __call__(self, prior: Float[Array, "..."], reference: Float[Array, "..."]) -> Array:
         """log p(counts | prior) - log p(counts | reference). Both broadcast to the counts."""
-        counts, axis = self
+        counts, axis = self.counts, self.axis
 
         def mass(cells: Array) -> Array:
             cells = jnp.expand_dims(cells, range(counts.ndim - cells.ndim))

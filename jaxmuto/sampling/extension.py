@@ -119,7 +119,8 @@ class Extended:
             return draws.at[jnp.where(due, slot, len(draws))].set(value, mode="drop")
 
         sums = jax.tree.map(lambda total, x: total + due * x, record.prior_sums, now.prior_sums)
-        return Record(*jax.tree.map(write, record[:2], now[:2]), sums)
+        sites, diverging = jax.tree.map(write, record[:2], now[:2])
+        return Record(sites, diverging, sums)
 
 
 def run_extended(
@@ -144,7 +145,7 @@ def run_extended(
     if not position:
         fixed = jax.device_get(model.with_priors(data, priors))
         chains = run_chains(model.kernel, fixed, keys, sweeps, mesh, **driver_options)
-        record = Record(*jax.tree.map(lambda x: x[None], (sites, np.False_)), priors)
+        record = jax.tree.map(lambda x: x[None], sites), np.zeros(1, bool), priors
         return chains, SiteDraws(*jax.tree.map(lambda x: np.stack([x] * len(keys)), record))
 
     warm_up = min(warm_up, sweeps - 1)

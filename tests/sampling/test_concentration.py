@@ -23,7 +23,7 @@ def test_evidence_is_the_dirichlet_multinomial():
     np.testing.assert_allclose(concentration.log_evidence(TALLIES, 0.3), exact([0.3] * 3), 1e-5)
     prior, reference = np.array([0.1, 2, 0.5]), np.array(0.3)
     for counts in (DirichletCounts(COUNTS), DirichletCounts(COUNTS.T, 0)):
-        found = counts(prior if counts.axis else prior[:, None], reference)
+        found = jax.jit(counts.__call__)(prior if counts.axis else prior[:, None], reference)
         np.testing.assert_allclose(found, exact(prior) - exact([0.3] * 3), 1e-5)
 
 

@@ -1,12 +1,38 @@
 """Documents as one flat array of word indices."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from functools import cached_property
+from itertools import pairwise, repeat
 
 import numpy as np
 from jaxtyping import Int32, Int64
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+
+from jaxmuto.text.cores import in_threads
+
+_BLOCK_TOKENS = 1 << 19
+
+Part = tuple[Int32[np.ndarray, " tokens"], Int64[np.ndarray, " documents+1"]]
+"""The words and the offsets of consecutive documents."""
+
+
+def _without_gaps(part: Part) -> Part:
+    words, offsets = part
+    kept = np.flatnonzero(words >= 0)
+    return words.take(kept), np.searchsorted(kept, offsets)
+
+
+def _concatenated(parts: list[Part]) -> Part:
+    """The parts are let go as they are copied, so that the words are not held twice."""
+    lengths = [np.zeros(1, np.int64), *(np.diff(offsets) for _, offsets in parts)]
+    offsets = np.cumsum(np.concatenate(lengths))
+    words, end = np.empty(offsets[-1], np.int32), offsets[-1]
+    while parts:
+        own, _ = parts.pop()
+        words[end - len(own) : end] = own
+        end -= len(own)
+    return words, offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,32 +44,82 @@ class Corpus:
     words: Int32[np.ndarray, " tokens"]
     offsets: Int64[np.ndarray, " documents+1"]
 
+    @classmethod
+    def joined(cls, ids: list[str], vocabulary: Sequence[str], parts: Iterable[Part]) -> "Corpus":
+        """The parts' documents over the words that they use, sorted. An index of -1 is no word."""
+        kept = list(in_threads(_without_gaps, parts))
+        is_used = np.zeros(len(vocabulary), bool)
+        for words, _ in kept:
+            is_used[words] = True
+        order = sorted(np.flatnonzero(is_used).tolist(), key=vocabulary.__getitem__)
+        places = np.zeros(len(vocabulary), np.int32)
+        places[order] = range(len(order))
+        list(in_threads(lambda part: np.copyto(part[0], places.take(part[0])), kept))
+        return cls(ids, [vocabulary[word] for word in order], *_concatenated(kept))
+
+    def _parts(self) -> Iterator[Part]:
+        """Runs of documents whose temporary arrays stay small."""
+        cuts = np.searchsorted(self.offsets, range(_BLOCK_TOKENS, len(self.words), _BLOCK_TOKENS))
+        for start, end in pairwise([0, *np.unique(cuts).tolist(), len(self.offsets) - 1]):
+            offsets = self.offsets[start : end + 1]
+            yield self.words[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+    @cached_property
+    def _frequencies(self) -> Int64[np.ndarray, " vocabulary"]:
+        size = len(self.vocabulary)
+        counts = in_threads(lambda part: np.bincount(part[0], minlength=size), self._parts())
+        return sum(counts, np.zeros(size, np.int64))
+
     def frequencies(self) -> Int64[np.ndarray, " vocabulary"]:
         """How often each word occurs."""
-        return np.bincount(self.words, minlength=len(self.vocabulary)).astype(np.int64)
+        return self._frequencies.copy()
 
-    def commonest(self, count: int) -> list[str]:
-        """The commonest words first. Ties go by spelling, not by the order of the documents."""
-        frequencies = self.frequencies()
+    def commonest(self, count: int, kept: Collection[str] = ()) -> list[str]:
+        """The commonest words first. Ties go by spelling, not by the order of the documents.
+
+        The words of `kept` that occur take the places of the rarest.
+        """
+        frequencies = self._frequencies
         least = np.sort(frequencies)[-count:].min(initial=len(self.words))
-        contenders = np.flatnonzero(frequencies >= max(least, 1)).tolist()
+        is_contender = frequencies >= least
+        if kept:
+            is_contender |= np.fromiter(map(kept.__contains__, self.vocabulary), bool)
+        contenders = np.flatnonzero(is_contender & (frequencies > 0)).tolist()
         ranked = sorted((-frequencies.item(word), self.vocabulary[word]) for word in contenders)
-        return [word for _, word in ranked[:count]]
+        chosen = sorted(ranked, key=lambda pair: pair[1] not in kept)[:count]
+        return [word for _, word in sorted(chosen)]
+
+    def recode(self, vocabulary: Sequence[str], table: Int32[np.ndarray, "words n"]) -> "Corpus":
+        """The documents with each word replaced by its row of indices, in which -1 is no word."""
+
+        def recoded(part: Part) -> Part:
+            return _without_gaps((table.take(part[0], axis=0).ravel(), table.shape[1] * part[1]))
+
+        parts = list(in_threads(recoded, self._parts()))
+        return Corpus(self.ids, list(vocabulary), *_concatenated(parts))
 
     def restrict(self, vocabulary: Sequence[str]) -> "Corpus":
         """The same documents over `vocabulary`, in its order, without their other words."""
         index = dict(zip(vocabulary, range(len(vocabulary)), strict=True))
-        words = np.fromiter(map(index.get, self.vocabulary, repeat(-1)), np.int32)[self.words]
-        kept = np.flatnonzero(words >= 0)
-        offsets = np.searchsorted(kept, self.offsets).astype(np.int64)
-        return Corpus(self.ids, list(vocabulary), words[kept], offsets)
+        table = np.fromiter(map(index.get, self.vocabulary, repeat(-1)), np.int32)
+        return self.recode(vocabulary, table[:, None])
 
     def counts(self) -> csr_array:
         """The documents × vocabulary matrix of counts."""
-        counts = csr_array(
-            (np.ones(len(self.words), np.int32), self.words, self.offsets),
-            shape=(len(self.ids), len(self.vocabulary)),
-            copy=True,
-        )
-        counts.sum_duplicates()
-        return counts
+        width = len(self.vocabulary)
+
+        def counted(part: Part) -> csr_array:
+            words, offsets = part
+            rows = len(offsets) - 1
+            # One sort of the cells is several times quicker than SciPy's sort of each row.
+            starts = np.arange(rows + 1, dtype=np.int32 if rows * width < 2**31 else np.int64)
+            starts *= width
+            cells = np.repeat(starts[:-1], np.diff(offsets)) + words
+            cells.sort()
+            firsts = np.flatnonzero(np.diff(cells, prepend=cells.dtype.type(-1)))
+            cells, counts = cells.take(firsts), np.diff(firsts, append=len(cells)).astype(np.int32)
+            ends = np.searchsorted(cells, starts).astype(np.int32)
+            columns = (cells - np.repeat(starts[:-1], np.diff(ends))).astype(np.int32, copy=False)
+            return csr_array((counts, columns, ends), shape=(rows, width))
+
+        return vstack(list(in_threads(counted, self._parts())), format="csr")

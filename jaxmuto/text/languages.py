@@ -40,9 +40,14 @@ def find_language(label: str, languages: Collection[str]) -> str:
     return same[0]
 
 
-def read_resource(kind: str, language: str) -> str | None:
-    """The package's own list of this kind for a language, if it has one."""
-    name = f"{kind}-{language_code(language)}.txt"
+def capitalises_nouns(language: str) -> bool:
+    """Whether a capital inside a sentence is no sign of a name."""
+    return language_code(language) in ("de", "gsw", "lb", "nds")
+
+
+def read_resource(kind: str, language: str | None = None) -> str | None:
+    """The package's own list of this kind, for one language or for all, if it has one."""
+    name = f"{kind}.txt" if language is None else f"{kind}-{language_code(language)}.txt"
     for resource in (files("jaxmuto.text") / "resources").iterdir():
         if resource.name == name:
             return resource.read_text("utf-8")

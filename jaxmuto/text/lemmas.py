@@ -42,14 +42,15 @@ class Lemmatiser:
 
     def lemma(self, word: str) -> str:
         """The folded lemma of a clean word. Case matters: `Stelle` is a noun, `stelle` a verb."""
-        lemma = self._fold(self._cased_lemma(word) if self.available else word)
+        lemma = self._fold(self.cased_lemma(word) if self.available else word)
         if self._language == "de" and lemma.endswith("ß"):
             lemma = _OLD_SHARP_S.sub(r"\1ss", lemma)
         elif self._language == "de" and lemma.endswith(_PLACE_GENITIVES):
             lemma = lemma[:-1]
         return self._corrections.get(lemma, lemma)
 
-    def _cased_lemma(self, word: str) -> str:
+    def cased_lemma(self, word: str) -> str:
+        """The lemma as the word list spells it: with a capital for a name or a German noun."""
         if word.isupper():
             if len(word) <= _LONGEST_ACRONYM:  # `ISS` is no form of `essen`.
                 return word

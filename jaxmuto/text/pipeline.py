@@ -1,223 +1,269 @@
-"""Documents to terms: split, normalise, lemmatise and filter, once for each distinct spelling."""
+"""Documents to terms: split, normalise, lemmatise, tell names from words, and filter."""
 
 import logging
-import re
-import unicodedata
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import compress, count, repeat
-from struct import Struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from jaxtyping import Int32
 
+from jaxmuto.text.cores import in_threads
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
-from jaxmuto.text.files import check_tokens
-from jaxmuto.text.languages import language_code
+from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.lemmas import Lemmatiser
-from jaxmuto.text.markup import without_markup
-from jaxmuto.text.normalise import clean, fold, folding
-from jaxmuto.text.settings import TextSettings
-from jaxmuto.text.stop_words import function_words, read_stop_words
-from jaxmuto.text.words import HYPHEN, SIMPLE_CHUNK, is_address, split_chunk
+from jaxmuto.text.phrases import Phrase, PhraseFinder, phrase_keys, phrase_term
+from jaxmuto.text.settings import TextSettings, WordSource
+from jaxmuto.text.spellings import Block, read_spellings
+from jaxmuto.text.stop_words import function_words, listed_words
+from jaxmuto.text.word_rules import FULL_STOP, PAUSE, WordRules
+from jaxmuto.text.word_stream import Case, WordStream, case_of, expand, shouted
 
 logger = logging.getLogger(__name__)
-
-_CACHED_WORDS = 1 << 18
-_LONGEST_WORD = 100
-_INDEX = Struct("i")
-# These languages set a name's case ending off with an apostrophe.
-_ENDING_AFTER_APOSTROPHE = ("az", "tr")
-
-
-def _is_word(word: str) -> bool:
-    """Whether a token is made of letters: no number, mark, address, initial or abbreviation."""
-    if len(word) == 1:
-        # An ideograph or a syllable can be a word; a letter of an alphabet, or a kana, is not.
-        return word.isalpha() and word >= "\u3400" and not word.islower()
-    if len(word) > _LONGEST_WORD:
-        return False
-    return word.isalpha() or (
-        any(map(str.isalpha, word))
-        and not is_address(word)
-        and all(unicodedata.category(c)[0] in "LM" or c in "'-_ ·״׳\u200c\u200d" for c in word)
-    )
-
-
-class _Indices(dict[str, bytes]):
-    """The term indices of each spelling as packed int32, worked out when it is first met."""
-
-    def __init__(self, terms: Callable[[str], Sequence[str]], index: Mapping[str, bytes]) -> None:
-        self._terms = terms
-        self._index = index.__getitem__
-
-    def __missing__(self, spelling: str) -> bytes:
-        found = self[spelling] = b"".join(map(self._index, self._terms(spelling)))
-        return found
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """The steps from one language's text to its terms. A word's term never depends on context."""
+    """The steps from one language's text to its terms, with all that they learnt from a corpus.
+
+    `create` makes one from settings, and `learning.learn_terms` fits it too. A document's terms
+    never depend on the other documents that are encoded with it.
+
+    Examples
+    --------
+    >>> pipeline = Pipeline.create("en", TextSettings())
+    >>> [pipeline.term(word) for word in ("Houses", "Covid19", "AIDS", "the")]
+    ['house', 'covid-19', 'aids', None]
+    """
 
     language: str
     tokenized: bool
     lemmas: bool
-    stop_words: frozenset[str]
-    noun_tags: frozenset[str]
+    stop_words: frozenset[str] = frozenset()
+    """Listed words, which are dropped by form or by lemma unless they are names."""
+    noun_tags: frozenset[str] = frozenset()
     """The tags kept in tagged input; empty to keep all."""
+    letters_only: bool = False
+    """Whether digits and capitals make no terms, as in the models of the first release."""
+    dropped_terms: frozenset[str] = frozenset()
+    """The user's stop words, which no name escapes."""
+    keep_words: frozenset[str] = frozenset()
+    """The user's words to keep, as typed."""
+    homographs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a function word that also spells a noun: that noun, then the words that announce it."""
+    learnt_stop_words: frozenset[str] = frozenset()
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The term of each spelling that is a name or an acronym."""
+    phrases: Sequence[Phrase] = ()
+    """Names of several words. Of two with the same lemmas, the first gives the term."""
 
     @classmethod
     def create(cls, language: str, settings: TextSettings) -> "Pipeline":
-        """The pipeline that `settings` describe, with its stop lists read."""
+        """The pipeline that `settings` describe, with its lists read and nothing learnt."""
         if settings.tokenized:
-            return cls(language, True, False, frozenset(), frozenset())
-        lemmas = settings.lemmas and Lemmatiser(language).available
-        nouns = frozenset(settings.noun_tags if settings.nouns_only else ())
-        plain = cls(language, False, lemmas, frozenset(), nouns)
-        stop_words = function_words(language) if settings.drop_function_words else frozenset()
-        for label, path in settings.stop_words.items():
-            if language_code(label) == language_code(language):
-                words = read_stop_words(path, settings.encoding)
-                stop_words |= {fold(word, language) for word in words}
-                stop_words |= set(filter(None, map(plain.term, words)))
-        if settings.drop_function_words and not stop_words:
-            logger.warning(
-                "%s has no built-in stop list, so its function words stay; "
-                "give one with --stop-words %s=FILE",
-                language,
-                language,
-            )
-        return replace(plain, stop_words=stop_words)
+            return cls(language, True, False)
+
+        def entries(lists: Mapping[str, WordSource], phrases: bool) -> list[str]:
+            own = (v for key, v in lists.items() if language_code(key) == language_code(language))
+            return [w for v in own for w in listed_words(v, settings.encoding, phrases=phrases)]
+
+        plain = cls(language, False, settings.lemmas and Lemmatiser(language).available)
+        stop, keep = entries(settings.stop_words, False), entries(settings.keep_words, True)
+        built_in, fold = function_words(language), plain.rules.fold
+        phrases = sorted({plain.words_of(entry) for entry in stop + keep if " " in entry})
+        plain = replace(plain, phrases=tuple(phrase for phrase in phrases if len(phrase) > 1))
+        dropped = set(map(fold, stop)) | set(filter(None, map(plain.term, stop)))
+        # A list that holds `us` means the pronoun; one that holds `US` means that too.
+        named = {fold(word) for word in stop if not word.islower()}
+        lines = map(str.split, (read_resource("homographs", language) or "").splitlines())
+        return replace(
+            plain,
+            stop_words=frozenset(dropped | (built_in if settings.drop_function_words else set())),
+            noun_tags=frozenset(settings.noun_tags if settings.nouns_only else ()),
+            dropped_terms=frozenset(dropped - (built_in - named)),
+            keep_words=frozenset(keep),
+            homographs={form: tuple(rest) for form, *rest in lines},
+        )
 
     def to_json(self) -> dict[str, Any]:
-        """Plain values that hold the whole pipeline, its stop list included."""
-        return {
-            "language": self.language,
-            "tokenized": self.tokenized,
-            "lemmas": self.lemmas,
-            "stop_words": sorted(self.stop_words),
-            "noun_tags": sorted(self.noun_tags),
-        }
+        """Plain values that hold the whole pipeline, its lists included."""
+        values = {own.name: getattr(self, own.name) for own in fields(self)}
+        return {key: sorted(v) if isinstance(v, frozenset) else v for key, v in values.items()}
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Pipeline":
-        """The inverse of `to_json`."""
-        sets = frozenset(values["stop_words"]), frozenset(values["noun_tags"])
-        return cls(values["language"], values["tokenized"], values["lemmas"], *sets)
+        """The inverse of `to_json`, for the first release's values too."""
+        own = {
+            key: frozenset(v) if key.endswith(("words", "tags", "terms")) else v
+            for key, v in values.items()
+        }
+        own["homographs"] = {form: tuple(v) for form, v in values.get("homographs", {}).items()}
+        own["phrases"] = tuple(map(tuple, values.get("phrases", ())))
+        return cls(**{"letters_only": True} | own)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Copies and worker processes get the steps without the cache.
+        # Copies and worker processes get the steps without the caches.
         return self.from_json, (self.to_json(),)
+
+    @cached_property
+    def rules(self) -> WordRules:
+        """The steps that need no context."""
+        plain = WordRules(self.language, self.lemmas, self.stop_words, frozenset(), False)
+        kept = frozenset(plain.fold(word) for word in self.keep_words if " " not in word)
+        # A plain word keeps its lemma, so that its other forms are kept with it.
+        whole = frozenset(word for word in kept if not word.isalpha())
+        return replace(plain, keep_words=whole, letters_only=self.letters_only)
+
+    @cached_property
+    def kept_terms(self) -> frozenset[str]:
+        """The terms of the user's words to keep."""
+        return frozenset(filter(None, map(self.term, self.keep_words)))
+
+    @cached_property
+    def _stopped(self) -> frozenset[str]:
+        kept = filter(str.islower, self.keep_words)
+        return (self.stop_words | self.learnt_stop_words).difference(map(self.rules.fold, kept))
+
+    @cached_property
+    def _kept(self) -> dict[str, str]:
+        """The term of each kept spelling that would be dropped: `IT`, or `was` without `be`."""
+        stopped, fold, lemma = self._stopped, self.rules.fold, self.rules.lemma
+        kept = {}
+        for word in self.keep_words:
+            if " " not in word and (fold(word) in stopped or (lemma(word) or "") in stopped | {""}):
+                spellings = (word, word.capitalize(), word.upper()) if word.islower() else (word,)
+                kept |= dict.fromkeys(spellings, word)
+        return kept
+
+    def _word_terms(self, word: str, folded: str, lemma: str, case: int) -> tuple[str, str]:
+        """A word's term where its capitals say nothing, and where they do. Empty for none."""
+        if kept := self._kept.get(word):
+            return kept, kept
+        is_stopped = folded in self._stopped
+        plain = marked = "" if is_stopped or lemma in self._stopped else lemma
+        if case < Case.TITLE or self.letters_only:
+            return plain, plain
+        if name := self.names.get(word):
+            plain, marked = plain and name, name
+        elif case == Case.UPPER and lemma and not is_stopped:
+            marked = folded  # `AIDS` is no form of `aid`.
+        if folded in self.dropped_terms or marked.lower() in self.dropped_terms:
+            return "", ""
+        return plain, marked
+
+    @cached_property
+    def _phrase_terms(self) -> dict[Phrase, tuple[str, bool]]:
+        """By their lemmas, the term of each phrase and whether it needs capitals."""
+        terms: dict[Phrase, tuple[str, bool]] = {}
+        for phrase in self.phrases:
+            term = phrase_term(phrase, self.rules)
+            is_name = phrase[0][0].isupper() and phrase[-1][0].isupper()
+            for keys in phrase_keys(phrase, self.rules):
+                terms.setdefault(keys, ("" if term in self.dropped_terms else term, is_name))
+        return terms
+
+    def words_of(self, entry: str) -> Phrase:
+        """The words of a short text, without its marks."""
+        words = self.rules.chunk_words(entry)
+        return tuple(word for word in words if word and word not in (PAUSE, FULL_STOP))
+
+    def term(self, entry: str) -> str | None:
+        """An entry as the corpus would spell it, or None if it is not one surviving term."""
+        entry, rules = entry.strip(), self.rules
+        is_one_chunk = len(entry.split()) == 1
+        if self.tokenized or not (is_one_chunk or self.phrases):
+            return entry if is_one_chunk else None
+        words = self.words_of(entry)
+        folded, lemmas = list(map(rules.fold, words)), list(map(rules.lemma, words))
+        if len(words) > 1:
+            keys = tuple(lemma or form for lemma, form in zip(lemmas, folded, strict=True))
+            if keys in self._phrase_terms:
+                return self._phrase_terms[keys][0] or None
+            noun, *announcers = self.homographs.get(folded[-1], ("",))
+            if len(words) == 2 and folded[0] in announcers:
+                return noun if noun not in self.dropped_terms else None
+        own = map(self._word_terms, words, folded, lemmas, map(case_of, words))
+        terms = [marked for _, marked in own if marked]
+        if len(terms) != 1 or not is_one_chunk or rules.has_parts(entry):
+            return None
+        return terms[0]
+
+    def read(self, documents: Documents) -> WordStream:
+        """The words of the documents, to learn from or to turn into terms."""
+        name = f"the {self.language} corpus"
+        spellings = read_spellings(documents, name, markup=True, noun_tags=self.noun_tags)
+        return WordStream.of(spellings, self.rules)
+
+    def filters_nouns(self, documents: Documents) -> bool:
+        """Whether the documents' tags decide which of their words are read."""
+        return bool(self.noun_tags) and any(documents.tags or ())
 
     def encode(self, documents: Documents) -> Corpus:
         """Every document over all the terms that survive, which are sorted by spelling."""
-        # Joining bytes keeps Python out of the loop over tokens, and leaves no object to collect.
-        vocabulary: dict[str, bytes] = defaultdict(map(_INDEX.pack, count()).__next__)
-        chunks = _Indices(self._chunk_terms, vocabulary)
-        tokens = _Indices(self._token_terms, vocabulary)
-        words, offsets, name = array("i"), [0], f"the {self.language} corpus"
-        for text, tags in zip(documents.texts, documents.tags or repeat(None), strict=False):
-            if isinstance(text, str):
-                table, parts = chunks, (text if self.tokenized else without_markup(text)).split()
-            elif tags and self.noun_tags:
-                table, parts = tokens, list(compress(text, map(self.noun_tags.__contains__, tags)))
-            else:
-                table, parts = tokens, text
-            words.frombytes(b"".join(map(table.__getitem__, parts)))
-            offsets.append(len(words))
-            check_tokens(len(words), name)
-        if self.noun_tags and any(documents.tags or ()):
+        if not self.tokenized:
+            return self.corpus(self.read(documents), documents.ids, self.filters_nouns(documents))
+        spellings = read_spellings(documents, f"the {self.language} corpus", markup=False)
+        splits = [*map(str.split, spellings.chunks), *([token] for token in spellings.tokens)]
+        words, blocks = expand(spellings, splits)
+        numbers = np.append([-1, -1], np.arange(len(words) - 2)).astype(np.int32)
+        parts = in_threads(lambda block: (numbers.take(block.items), block.offsets), blocks)
+        return Corpus.joined(documents.ids, words[2:], parts)
+
+    def corpus(self, stream: WordStream, ids: list[str], nouns_only: bool) -> Corpus:
+        """The terms of what `read` gave. The stream's blocks are used up."""
+        numbers: dict[str, int] = {"": -1}
+
+        def number(term: str) -> int:
+            return numbers.setdefault(term, len(numbers) - 1)
+
+        own = map(
+            self._word_terms, stream.words, stream.folded, stream.lemmas, stream.case.tolist()
+        )
+        both = np.fromiter((number(term) for pair in own for term in pair), np.int32)
+        plain, marked = both[::2].copy(), both[1::2].copy()
+        runs, labels = [], []
+        for keys, (term, is_name) in self._phrase_terms.items():
+            if all(key in stream.key_index for key in keys):
+                runs.append(([stream.key_index[key] for key in keys], len(labels)))
+                labels.append((number(term), is_name))
+        finder = PhraseFinder(stream, runs)
+        phrase_terms, needs_capitals = np.array(labels, np.int32).reshape(-1, 2).T
+        nouns = {
+            (stream.index[before], stream.index[form]): number(noun)
+            for form, (noun, *announcers) in self.homographs.items()
+            if form in stream.index and noun not in self.dropped_terms
+            for word in announcers
+            for typed in {word, word.replace("'", "’")}
+            for before in (typed, typed.capitalize())
+            if before in stream.index
+        }
+        is_special = plain != marked
+        is_special[[word for _, word in nouns]] = True
+
+        def terms_of(block: Block) -> tuple[Int32[np.ndarray, " items"], np.ndarray]:
+            items = block.items
+            terms, case = plain.take(items), stream.case.take(items)
+            places = np.flatnonzero(is_special.take(items))
+            is_calm = ~np.isin(places, shouted(case))
+            is_inner = (case[places - 1] != Case.FULL_STOP) | (case[places] == Case.UPPER)
+            terms[places[is_calm & is_inner]] = marked[items[places[is_calm & is_inner]]]
+            before, words = items[places - 1], items[places]
+            for (announcer, word), noun in nouns.items():
+                terms[places[(words == word) & (before == announcer)]] = noun
+            first, last, label = finder.apart(block, case, needs_capitals)
+            for step in range(1, (last - first).max(initial=0) + 1):
+                terms[np.minimum(first + step, last)] = -1
+            terms[first] = phrase_terms[label]
+            return terms, block.offsets
+
+        blocks = (stream.blocks.pop(0) for _ in range(len(stream.blocks)))
+        corpus = Corpus.joined(ids, list(numbers)[1:], in_threads(terms_of, blocks))
+        if nouns_only:
             logger.log(
-                logging.INFO if words else logging.WARNING,
+                logging.INFO if len(corpus.words) else logging.WARNING,
                 "%s: the input is tagged, so only nouns (--noun-tags) are kept: %d tokens",
-                self.language,
-                len(words),
+                *(self.language, len(corpus.words)),
             )
-        as_met = Corpus(documents.ids, list(vocabulary), np.asarray(words), np.array(offsets))
-        return as_met.restrict(sorted(vocabulary))
-
-    def term(self, entry: str) -> str | None:
-        """An entry as the corpus would spell it, or None if it is not one surviving word."""
-        entry = entry.strip()
-        if len(entry.split()) != 1:
-            return None
-        terms = self._chunk_terms(entry)
-        if len(terms) != 1:
-            return None
-        # `give-up` is not `give`, though only `give` survives of it.
-        is_part = not (self.tokenized or entry.isalpha()) and len(self._parts(clean(entry))) > 1
-        return None if is_part else terms[0]
-
-    def _chunk_terms(self, chunk: str) -> Sequence[str]:
-        """The terms of running text between two spaces."""
-        if self.tokenized:
-            return (chunk,)
-        if simple := SIMPLE_CHUNK.fullmatch(chunk):
-            return self._word_terms(simple[2])
-        if not any(map(str.isalpha, chunk)):
-            return ()
-        return [
-            term
-            for piece in clean(chunk).split()
-            for word in split_chunk(piece, self.language)
-            for term in self._word_terms(word)
-        ]
-
-    def _token_terms(self, token: str) -> Sequence[str]:
-        """The terms of a token whose boundaries the input gives."""
-        if self.tokenized:
-            return (token,)
-        word = " ".join(clean(token).split())
-        return self._chunk_terms(word) if "'" in word or "’" in word else self._word_terms(word)
-
-    @cached_property
-    def _lemmatiser(self) -> Lemmatiser:
-        return Lemmatiser(self.language)
-
-    @cached_property
-    def _fold(self) -> Callable[[str], str]:
-        return folding(self.language)
-
-    @cached_property
-    def _word_terms(self) -> Callable[[str], tuple[str, ...]]:
-        """The terms of a clean word, remembered between calls."""
-
-        @lru_cache(_CACHED_WORDS)
-        def word_terms(word: str) -> tuple[str, ...]:
-            if word.isalpha():
-                return (term,) if (term := self._term(word)) else ()
-            if is_address(word) or self._fold(word) in self.stop_words:
-                return ()
-            return tuple(filter(None, map(self._term, self._parts(word))))
-
-        return word_terms
-
-    def _parts(self, word: str) -> list[str]:
-        """A hyphenated word whole if the language has it, with or without hyphens, else split."""
-        parts = HYPHEN.split(word.strip("_"))
-        if len(parts) == 1 or not self.lemmas:
-            return parts
-        knows = self._lemmatiser.knows
-        joined, hyphenated = "".join(parts), "-".join(parts)
-        # `infor-mation` and `co-operation` are one word; `well-known` and `so-called` are not.
-        is_broken = knows(joined) and not all(len(part) > 3 and knows(part) for part in parts)
-        if knows(hyphenated) and not (is_broken and self.stop_words.isdisjoint(parts)):
-            return [hyphenated]
-        return [joined] if is_broken else parts
-
-    def _term(self, word: str) -> str | None:
-        folded = self._fold(word)
-        if "'" in folded:
-            if language_code(self.language) in _ENDING_AFTER_APOSTROPHE:
-                return self._term(re.split("['’ʼ]", word)[0])
-            if folded != folded.strip("'"):  # A clitic: `l'`, `'s`.
-                return None
-        if folded in self.stop_words or not _is_word(folded):
-            return None
-        term = self._lemmatiser.lemma(word) if self.lemmas else folded
-        return None if term in self.stop_words else term
+        return corpus

@@ -10,6 +10,9 @@ from jaxmuto.settings import Settings
 
 Format = Literal["auto", "jsonl", "csv", "tsv", "lines", "conllu", "conll", "tei", "html"]
 
+WordSource = Path | tuple[str, ...]
+"""A file of words, or the words."""
+
 
 class ReadSettings(Settings):
     """How input files are read."""
@@ -58,11 +61,19 @@ class TextSettings(ReadSettings):
         default=True, description="Reduce words to lemmas, in languages that have a lemmatiser."
     )
     drop_function_words: bool = Field(
-        default=True, description="Drop the words of the language's built-in stop list."
+        default=True,
+        description="Drop function words: the built-in list's, and the corpus's where it is thin.",
     )
-    stop_words: dict[str, Path] = Field(
+    stop_words: dict[str, WordSource] = Field(
         default_factory=dict,
-        description="Further words to drop, as `LANG=FILE` with one word a line.",
+        description="Further words to drop, as `LANG=FILE`, or a list in Python and TOML.",
+    )
+    keep_words: dict[str, WordSource] = Field(
+        default_factory=dict,
+        description="Words and phrases to keep as terms, given as `stop_words` are.",
+    )
+    phrases: bool = Field(
+        default=True, description="Make one term of a name of several words, such as `New York`."
     )
     nouns_only: bool = Field(
         default=True, description="Keep only nouns where the input carries part-of-speech tags."
@@ -75,6 +86,6 @@ class TextSettings(ReadSettings):
 
     @model_validator(mode="after")
     def _tokens_stay(self) -> Self:
-        if self.tokenized and self.stop_words:
-            raise ValueError("tokenized text loses no word, so it takes no stop_words")
+        if self.tokenized and (self.stop_words or self.keep_words):
+            raise ValueError("tokenized text loses no word; give no stop_words or keep_words")
         return self

@@ -1,17 +1,33 @@
-"""Stop lists: the built-in ones, and users' own files."""
+"""Function words: the built-in lists, those that a corpus shows, and users' own lists."""
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
+
+import numpy as np
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.files import read_lines
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.normalise import clean, fold
+from jaxmuto.text.spellings import Block
+from jaxmuto.text.word_stream import Case, WordStream
 
 _STOPWORDS_ISO_CODES = {"bs": "hr", "nn": "no", "sr": "hr"}
+_SERBIAN_PAIRS = {"lj": "љ", "nj": "њ", "dž": "џ"}
+_SERBIAN = str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђефгхијклмнопрсштувзж")
 # Snowball's lists comment with a bar, most others with a hash.
 _COMMENT = re.compile(r"(?:^|\s)[#|].*")
 _ENTRY = re.compile(r'[^\s,;"\[\]]+')
+_PHRASE = re.compile(r'[^\t,;"\[\]]+')
+
+_FULL_LIST = 200
+_LEAST_TOKENS, _LEAST_TYPES = 2000, 300
+_COMMONEST = 200
+_PASSAGE = 1000
 
 
 def function_words(language: str) -> frozenset[str]:
@@ -30,16 +46,78 @@ def function_words(language: str) -> frozenset[str]:
         words = list(stopwordsiso.stopwords(_STOPWORDS_ISO_CODES.get(code, code)))
         # It lacks traditional Chinese characters, and the endings that ICU cuts off Japanese verbs.
         words += (read_resource("more-stop", code) or "").split()
+    if code == "sr":
+        paired = re.sub("lj|nj|dž", lambda pair: _SERBIAN_PAIRS[pair[0]], " ".join(words))
+        words += paired.translate(_SERBIAN).split()
     return frozenset(fold(word, code) for word in words)
 
 
-def read_stop_words(path: Path, encoding: str) -> list[str]:
+def script(words: Iterable[str]) -> str:
+    """The script that most of the words start in, as Unicode names it."""
+    names = Counter(unicodedata.name(word[0], "?").split()[0] for word in words if word)
+    return min(names, key=lambda name: (-names[name], name), default="")
+
+
+def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
+    """The words that a thin list lacks: common, and spread as evenly as chance would spread them.
+
+    A word with a subject comes in bursts, so it is in fewer passages than its count predicts.
+    """
+    listed = function_words(language)
+    is_word = np.isin(stream.case, (Case.LOWER, Case.NONE))
+    totals = stream.uses.total * (is_word & np.fromiter(map(bool, stream.lemmas), bool))
+    tokens = stream.uses.total[Case.OTHER :].sum()
+    if tokens < _LEAST_TOKENS or len(stream.words) < _LEAST_TYPES:
+        return frozenset()
+    commonest = np.flatnonzero(totals > max(np.sort(totals)[-_COMMONEST - 1], 9))
+    words = [stream.folded[word] for word in commonest]
+    own_script = script(words)
+    usable = sum(script([word]) == own_script for word in listed)
+    if read_resource("stop", language) or usable >= _FULL_LIST or not words:
+        return frozenset()
+    column = np.full(len(stream.words), len(words), np.int32)
+    column[commonest] = range(len(words))
+
+    def counts(block: Block) -> np.ndarray:
+        """In how many passages each word is, then how many passages have each length."""
+        pieces = -(-np.diff(block.offsets) // _PASSAGE)
+        steps = np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+        starts = np.repeat(block.offsets[:-1], pieces) + _PASSAGE * steps
+        lengths = np.diff(starts, append=block.offsets[-1])
+        has = np.zeros((len(starts), len(words) + 1), bool)
+        has[np.repeat(np.arange(len(starts)), lengths), column.take(block.items[:-1])] = True
+        return np.concatenate([has.sum(axis=0)[:-1], np.bincount(lengths, minlength=_PASSAGE + 1)])
+
+    seen, lengths = np.split(stream.summed(counts), [len(words)])
+    sizes = np.arange(_PASSAGE + 1)
+    rate = totals[commonest] / (lengths * sizes).sum()
+    expected = ((1 - (1 - rate[:, None]) ** sizes) * lengths).sum(axis=1)
+    letters = np.array([len(word) * (1 if word.islower() else 2) for word in words])
+    is_even = seen >= np.interp(letters, (2, 4), (0.5, 0.75)) * expected
+    # Passages too short to hold a word twice show no bursts; brevity has to tell there.
+    is_common = (expected >= 0.2 * lengths.sum()) | ((rate >= 0.001) & (letters <= 4))
+    found = frozenset(np.array(words, object)[is_even & is_common])
+    # The rarer forms of a pronoun go with those that make up most of its uses.
+    dropped = np.bincount(stream.keys, totals * stream.among(found | listed))
+    is_dropped = dropped > np.maximum(0.5 * np.bincount(stream.keys, totals), 9)
+    return found.union(compress(stream.key_index, is_dropped)) - listed
+
+
+def read_stop_words(path: Path, encoding: str, entry: re.Pattern[str] = _ENTRY) -> list[str]:
     """The words of a file, clean and in their own case, however they are separated."""
     words = [
-        word.strip("'")
+        word.strip().strip("'")
         for line in read_lines(path, encoding)
-        for word in _ENTRY.findall(_COMMENT.sub("", clean(line)))
+        for word in entry.findall(_COMMENT.sub("", clean(line)))
+        if word.strip()
     ]
     if not words:
-        raise InputError(f"{path} holds no stop words")
+        raise InputError(f"{path} holds no words")
     return words
+
+
+def listed_words(source: Path | Sequence[str], encoding: str, *, phrases: bool) -> list[str]:
+    """A user's list, or the entries of a file, in which a space may or may not end an entry."""
+    if isinstance(source, Path):
+        return read_stop_words(source, encoding, _PHRASE if phrases else _ENTRY)
+    return [entry for word in source if (entry := " ".join(clean(word).split()))]

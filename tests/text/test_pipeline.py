@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.text.documents import read_documents
+from jaxmuto.text.documents import Documents, read_documents
+from jaxmuto.text.learning import learn_terms
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.text.settings import TextSettings
 from jaxmuto.text.stop_words import function_words
@@ -80,7 +81,7 @@ def test_built_in_lists_hold_no_content_words(language, article, content):
 
 
 def test_a_language_without_a_stop_list_is_told_how_to_give_one(caplog):
-    Pipeline.create("kab", TextSettings())
+    learn_terms([("kab", Documents(["1"], ["azul fell-awen"]))], TextSettings())
     assert "--stop-words kab=FILE" in caplog.text
 
 

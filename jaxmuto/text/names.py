@@ -1,0 +1,90 @@
+"""Acronyms and names of one word, told from ordinary words by how a corpus capitalises them."""
+
+import re
+
+import numpy as np
+
+from jaxmuto.text.languages import capitalises_nouns, read_resource
+from jaxmuto.text.word_rules import WordRules
+from jaxmuto.text.word_stream import Case, WordStream
+
+_LONGEST_ACRONYM = 4
+"""Of those that spell an ordinary word."""
+_LEAST_ACRONYM_RATE = 0.002
+_ROMAN_NUMBER = re.compile("[IVX]+")
+_VOWEL = re.compile("[AEIOUА-Я]")
+
+
+def learn_names(
+    stream: WordStream, rules: WordRules, function_words: frozenset[str]
+) -> dict[str, str]:
+    """The term of each spelling that would else be dropped, or taken for another word.
+
+    `US` and `May` keep their capitals, since `us` and `may` are words too. `Gates` only escapes
+    the lemmatiser.
+    """
+    uses = stream.uses
+    candidates = np.flatnonzero((stream.case >= Case.TITLE) & (uses.total > uses.shouted))
+    index = stream.index
+    lower = np.zeros(len(stream.words), np.int64)
+    twins = np.array([index.get(stream.folded[word], -1) for word in candidates.tolist()], np.int64)
+    lower[candidates] = np.where(twins >= 0, uses.total[twins], 0)
+    is_function = stream.among(function_words)
+    return _acronyms(stream, rules, function_words, lower) | _names(
+        stream, rules, is_function, lower
+    )
+
+
+def _acronyms(
+    stream: WordStream, rules: WordRules, function_words: frozenset[str], lower: np.ndarray
+) -> dict[str, str]:
+    uses, index = stream.uses, stream.index
+    calm = uses.total - uses.shouted
+    # Long function words are no acronyms, so they show how often capitals only give stress.
+    long = [word for word in function_words if len(word) > _LONGEST_ACRONYM and word in index]
+    stressed = sum(calm[index[word.upper()]] for word in long if word.upper() in index)
+    stress = stressed / max(1, sum(uses.total[index[word]] for word in long))
+    least = max(_LEAST_ACRONYM_RATE, 10 * stress) * lower
+    found = (stream.case == Case.UPPER) & (calm > uses.shouted)
+    found &= (uses.inner >= least) | (calm >= np.maximum(least, 0.2 * lower))
+    acronyms = {}
+    for number in np.flatnonzero(found).tolist():
+        word, folded = stream.words[number], stream.folded[number]
+        if len(word) > _LONGEST_ACRONYM or _ROMAN_NUMBER.fullmatch(word) or not word.isalpha():
+            continue
+        # `ICE` beside `ice` is two words; `TV` beside `tv` is one.
+        if folded in function_words or (
+            len(word) > 2
+            and max(2, 0.05 * lower[number]) <= calm[number] <= 2 * lower[number]
+            and _VOWEL.search(word)
+            and rules.lemmatiser.knows(folded)
+        ):
+            acronyms[word] = word
+    return acronyms
+
+
+def _names(
+    stream: WordStream, rules: WordRules, is_function: np.ndarray, lower: np.ndarray
+) -> dict[str, str]:
+    uses, names = stream.uses, {}
+    is_title = (stream.case == Case.TITLE) | (stream.case == Case.LONG_UPPER)
+    lemma_of = rules.lemmatiser.cased_lemma if rules.lemmas else str
+    polite = (read_resource("polite") or "").split()
+    # `The` and `Mr` start names, and `Me` is now and then in a title.
+    ends_names = (uses.last >= 0.3 * uses.total) & (uses.last >= 0.1 * lower)
+    for number in np.flatnonzero((stream.case == Case.TITLE) & is_function & ends_names).tolist():
+        word = stream.words[number]
+        if stream.lemmas[number] and word not in polite:
+            lemma = lemma_of(word)
+            names[word] = lemma if lemma[0].isupper() else word
+
+    # An inflected word shares its lemma with other forms, and a name has just the one.
+    of_lemma = np.bincount(stream.keys, uses.inner * is_title)[stream.keys]
+    is_name = (uses.inner >= np.maximum(2, lower)) & (uses.inner >= 0.9 * of_lemma)
+    for number in np.flatnonzero(is_title & ~is_function & is_name).tolist():
+        word, folded = stream.words[number], stream.folded[number]
+        if stream.lemmas[number] not in ("", folded):
+            is_guess = not (rules.lemmatiser.knows(word) or capitalises_nouns(rules.language))
+            if is_guess or lemma_of(word).islower():
+                names[word] = folded
+    return names

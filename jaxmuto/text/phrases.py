@@ -1,0 +1,201 @@
+"""Names of several words, such as `New York`: found in a corpus, and matched by their lemmas."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+
+import numpy as np
+from jaxtyping import Int8, Int64
+
+from jaxmuto.text.cores import in_threads
+from jaxmuto.text.languages import capitalises_nouns
+from jaxmuto.text.spellings import Block
+from jaxmuto.text.word_rules import WordRules
+from jaxmuto.text.word_stream import Case, WordStream
+
+Phrase = tuple[str, ...]
+"""Words in their own case."""
+
+_LEAST_USES = 5
+_LEAST_DOCUMENTS = 3
+_LONGEST_LINK = 3
+"""Letters in a word such as the `de` of `Rio de Janeiro`."""
+_UNSPACED = ("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"), ("\u3040", "\u9fff")
+
+
+def phrase_term(phrase: Phrase, rules: WordRules) -> str:
+    """The words folded, and joined as their script joins them."""
+    spaced = not any(low <= phrase[0][-1] <= high for low, high in _UNSPACED)
+    return (" " if spaced else "").join(map(rules.fold, phrase)).replace("' ", "'")
+
+
+def phrase_keys(phrase: Phrase, rules: WordRules) -> Iterator[Phrase]:
+    """The runs of lemmas that are this phrase, whichever words have capitals."""
+    spellings = ((word, rules.fold(word)) for word in phrase)
+    keys = (dict.fromkeys(rules.lemma(word) or pair[1] for word in pair) for pair in spellings)
+    return product(*keys)
+
+
+class PhraseFinder:
+    """Finds runs of lemmas in a stream, by walking a trie from every place at once."""
+
+    def __init__(self, stream: WordStream, runs: Iterable[tuple[Sequence[int], int]]) -> None:
+        self._keys, self._width = stream.keys, len(stream.key_index)
+        edges: dict[int, int] = {}
+        labels: dict[int, int] = {}
+        starts = np.zeros(self._width, np.int32)
+        for run, label in runs:
+            node = 0
+            for key in run:
+                node = edges.setdefault(node * self._width + key, len(edges) + 1)
+            starts[run[0]] = edges[run[0]]
+            labels.setdefault(node, label)
+        self._starts = starts[self._keys]
+        self._edges, self._targets = np.array([*sorted(edges.items()), (2**62, 0)]).T.copy()
+        self._labels = np.full(len(edges) + 1, -1)
+        self._labels[list(labels)] = list(labels.values())
+
+    def find(self, block: Block) -> Int64[np.ndarray, "3 matches"]:
+        """The first place, the last place and the label of every match, overlapping ones too."""
+        places = np.flatnonzero((self._starts > 0).take(block.items))
+        nodes = self._starts[block.items[places]].astype(np.int64)
+        found = [np.zeros((3, 0), np.int64)]
+        # A block ends with a full stop, which ends every walk.
+        while len(places):
+            length = len(found)
+            wanted = nodes * self._width + self._keys[block.items[places + length]]
+            at = np.searchsorted(self._edges, wanted)
+            goes_on = self._edges[at] == wanted
+            places, nodes = places[goes_on], self._targets[at[goes_on]]
+            matches = np.stack([places, places + length, self._labels[nodes]])
+            found.append(matches[:, matches[2] >= 0])
+        return np.concatenate(found, axis=1)
+
+    def apart(
+        self, block: Block, case: Int8[np.ndarray, " items"], needs_capitals: np.ndarray
+    ) -> Int64[np.ndarray, "3 matches"]:
+        """The matches that are written as their labels need: the leftmost, then the longest.
+
+        A document with no capital at all, such as a typed query, needs none.
+        """
+        first, last, label = matches = self.find(block)
+        fits = (needs_capitals[label] == 0) | (np.minimum(case[first], case[last]) >= Case.TITLE)
+        if not fits.all():
+            has_capital = np.maximum.reduceat(case, block.offsets) >= Case.TITLE
+            fits |= ~has_capital[block.documents(first)]
+        matches = matches[:, fits]
+        first, last, _ = matches = matches[:, np.lexsort((-matches[1], matches[0]))]
+        return matches[:, first > np.maximum.accumulate(np.append(-1, last))[:-1]]
+
+
+def _candidates(stream: WordStream, is_ordinary: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The runs of two or three words that could be names, with -1 for no middle word, and counts.
+
+    A run at the start of a sentence is no evidence if its first word has a capital anyway.
+    """
+    import polars as pl
+
+    total = np.bincount(stream.keys, stream.uses.total)[stream.keys]
+    is_common = total >= _LEAST_USES
+    is_term = np.fromiter(map(bool, stream.lemmas), bool)
+    is_end = is_common & is_term & np.isin(stream.case, (Case.TITLE, Case.NONE))
+    is_middle = is_end & (stream.case == Case.TITLE)
+    for number in np.flatnonzero(is_common & (stream.case == Case.LOWER)).tolist():
+        word = stream.words[number]
+        is_middle[number] = len(word) <= _LONGEST_LINK and word[0].isalpha()
+
+    def runs(block: Block) -> "pl.DataFrame":
+        items = np.append(block.items, np.int32(0))
+        places = np.flatnonzero(is_end.take(items))
+        places = places[(items[places - 1] != Case.FULL_STOP) | ~is_ordinary[items[places]]]
+        first, second, third = (items[places + step] for step in range(3))
+        case = stream.case[first]
+        # With no capitals to go by, only words that are about as common can be inseparable.
+        is_close = (2 * total[first] > total[second]) & (2 * total[second] > total[first])
+        two = is_end[second] & (stream.case[second] == case) & ((case == Case.TITLE) | is_close)
+        three = is_middle[second] & is_end[third] & (case == Case.TITLE)
+        columns = {
+            "first": np.concatenate([first[two], first[three]]),
+            "middle": np.concatenate([np.full(two.sum(), -1, np.int32), second[three]]),
+            "last": np.concatenate([second[two], third[three]]),
+        }
+        return pl.DataFrame(columns).group_by(*columns).len()
+
+    table = pl.concat(in_threads(runs, stream.blocks)).group_by("first", "middle", "last").sum()
+    return table.drop("len").to_numpy(), table["len"].to_numpy()
+
+
+def _evidence(stream: WordStream, runs: np.ndarray) -> np.ndarray:
+    """Each run's uses in any case and with capitals, its documents, and its last word's there."""
+    finder = PhraseFinder(
+        stream, (([k for k in run if k >= 0], n) for n, run in enumerate(runs.tolist()))
+    )
+    is_named = stream.case >= Case.NONE
+    is_last = is_named & np.isin(stream.keys, runs[:, 2])
+    width = len(stream.key_index)
+
+    def counts(block: Block) -> np.ndarray:
+        first, last, label = finder.find(block)
+        named = is_named[block.items[first]] & is_named[block.items[last]]
+        pairs = np.unique(block.documents(first[named]) * len(runs) + label[named])
+        documents, used = np.divmod(pairs, len(runs))
+        places = np.flatnonzero(is_last.take(block.items))
+        lasts = np.sort(block.documents(places) * width + stream.keys[block.items[places]])
+        wanted = documents * width + runs[used, 2]
+        nearby = np.searchsorted(lasts, wanted, "right") - np.searchsorted(lasts, wanted)
+        groups = (label, None), (label[named], None), (used, None), (used, nearby)
+        return np.stack([np.bincount(*group, minlength=len(runs)) for group in groups])
+
+    return stream.summed(counts)
+
+
+def learn_phrases(
+    stream: WordStream, rules: WordRules, function_words: frozenset[str]
+) -> list[Phrase]:
+    """The names that the corpus uses as one word, each in its commonest spelling.
+
+    A name qualifies if its last word is seldom used without it (`Hong Kong`), or if it is made of
+    ordinary words that would mislead (`White House`). `Donald Trump` stays two words, so that it
+    shares a term with `Trump`.
+    """
+    if not stream.blocks:
+        return []
+    uses, keys = stream.uses, stream.keys
+    is_function = stream.among(function_words)
+    lower = np.bincount(keys, uses.total * (stream.case == Case.LOWER))
+    inner = np.bincount(keys, uses.inner * (stream.case == Case.TITLE))
+    named = np.bincount(keys, uses.total * np.isin(stream.case, (Case.TITLE, Case.NONE)))
+    is_ordinary = (lower > 0.1 * inner) & (lower > 0)
+    spelt, spelt_counts = _candidates(stream, is_ordinary[keys] | is_function)
+    runs, run_of = np.unique(np.where(spelt >= 0, keys[spelt], -1), axis=0, return_inverse=True)
+    counts = np.bincount(run_of, spelt_counts, len(runs))
+
+    # The commonest spelling stands for each run. Ties go by spelling, not by the documents' order.
+    best: dict[int, tuple[int, Phrase, list[int]]] = {}
+    for row in np.flatnonzero(counts[run_of] >= _LEAST_USES).tolist():
+        numbers = spelt[row].tolist()
+        own = -int(spelt_counts[row]), tuple(stream.words[n] for n in numbers if n >= 0), numbers
+        best[run_of[row]] = min(own, best.get(run_of[row], own))
+    if not best:
+        return []
+    runs, counts = runs[list(best)], counts[list(best)]
+    first_word, middle_word, last_word = np.array([own[2] for own in best.values()]).T
+    first, _, last = runs.T
+    in_any_case, with_capitals, documents, nearby = _evidence(stream, runs)
+
+    of_first = counts / np.maximum(np.where(is_ordinary, inner, named)[first], 1)
+    of_last = with_capitals / named[last]
+    is_linked = (middle_word >= 0) & (stream.case[middle_word] == Case.LOWER)
+    is_bound = of_last >= np.where(is_linked, 0.9, 0.7)
+    is_bound &= of_first >= np.where(is_linked | is_function[first_word], 0.3, 0)
+    has_ordinary_end = is_ordinary[last]
+    if capitalises_nouns(rules.language):
+        # Any two nouns may meet, and a capital says little of the second.
+        is_bound &= of_first >= 0.3
+        has_ordinary_end = of_first >= 0.7
+    misleads = is_ordinary[first] & has_ordinary_end & ~is_linked & ~is_function[first_word]
+    misleads &= (with_capitals >= 0.6 * nearby) & (np.maximum(of_first, of_last) >= 0.5)
+    is_inseparable = (np.minimum(of_first, of_last) >= 0.7) & ~is_function[first_word]
+    is_inseparable &= ~is_function[last_word]
+    is_name = np.where(stream.case[first_word] == Case.NONE, is_inseparable, is_bound | misleads)
+    is_name &= (documents >= _LEAST_DOCUMENTS) & (with_capitals >= 0.8 * in_any_case)
+    return sorted(own[1] for own, kept in zip(best.values(), is_name, strict=True) if kept)

@@ -24,9 +24,9 @@ def with_numbers_joined(parts: Sequence[str], stop_words: Collection[str]) -> li
             continue
         words[-1] += f"-{part}"
         # `SARS-CoV-2` is one name; `post-COVID-19` and `Anti-F-16` hold one.
-        if len(words) > 1 and len(stem) == _SHORT_STEM and words[-2].isalpha():
-            if len(words[-2]) <= _SHORT_STEM + 1:
-                words[-2:] = ["-".join(words[-2:])]
+        before = words[-2] if len(words) > 1 else ""
+        if len(stem) == _SHORT_STEM and before.isalpha() and len(before) <= _SHORT_STEM + 1:
+            words[-2:] = ["-".join(words[-2:])]
     return words
 
 

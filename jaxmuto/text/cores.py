@@ -1,21 +1,17 @@
 """Work shared among the machine's cores, with results that do not depend on their number."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from jaxmuto.machine import core_count
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 16
 """Each holds a block's temporary arrays, and memory bandwidth limits them before this."""
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,8 @@ class Pipeline:
         built_in, fold = function_words(language), plain.rules.fold
         phrases = sorted({plain.words_of(entry) for entry in stop + keep if " " in entry})
         plain = replace(plain, phrases=tuple(phrase for phrase in phrases if len(phrase) > 1))
-        dropped = set(map(fold, stop)) | set(filter(None, map(plain.term, stop)))
+        terms = chain(map(fold, stop), map(plain.term, stop), map(plain.rules.lemma, stop))
+        dropped = set(filter(None, terms))
         # A list that holds `us` means the pronoun; one that holds `US` means that too.
         named = {fold(word) for word in stop if not word.islower()}
         lines = map(str.split, (read_resource("homographs", language) or "").splitlines())

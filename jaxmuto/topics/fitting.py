@@ -11,8 +11,7 @@ from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.text.documents import Documents, Source, read_documents
-from jaxmuto.text.languages import language_code
-from jaxmuto.text.pipeline import Pipeline
+from jaxmuto.text.learning import learn_terms
 from jaxmuto.topics.corpora import Side, TermVocabulary
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
 from jaxmuto.topics.inference import ShareInference
@@ -50,22 +49,22 @@ def read_corpora(sources: Mapping[str, Source], settings: TopicSettings) -> Corp
         raise InputError(
             f"give documents in 2 to {limits.LANGUAGES} languages, each under its language's code"
         )
-    codes = {language_code(label) for label in sources}
-    for label in settings.stop_words:
-        if language_code(label) not in codes:
-            raise InputError(f"stop_words names {label!r}, which is not among the languages")
-    documents = {label: read_documents(source, settings) for label, source in sources.items()}
+    starts: dict[str, list[str]] = {}
+
+    def read(label: str) -> tuple[str, Documents]:
+        documents = read_documents(sources[label], settings)
+        starts[label] = excerpts(documents)
+        return label, documents
+
     corpora = {}
-    for label in sources:
-        pipeline, own = Pipeline.create(label, settings), documents.pop(label)
-        corpus = pipeline.encode(own)
+    for label, (pipeline, corpus, *_) in learn_terms(map(read, sources), settings).items():
         if not len(corpus.words):
             raise InputError(
                 f"the {label} corpus is empty once numbers, marks and stop words are dropped; "
                 "--tokenized keeps every token"
             )
-        side = Side(label, pipeline, corpus.commonest(settings.vocabulary), corpus)
-        corpora[label] = side, excerpts(own)
+        words = corpus.commonest(settings.vocabulary, pipeline.kept_terms)
+        corpora[label] = Side(label, pipeline, words, corpus), starts[label]
     return corpora
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from jaxmuto.errors import InputError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Imported on first use, so that the command line starts without JAX.
 _MODULES = {
@@ -15,14 +15,14 @@ _MODULES = {
     "Tagger": "tagging.estimator",
     "TopicSettings": "topics.settings",
     "align": "tagging.alignment.pairs",
-    "compare": "runs.comparison",
+    "compare": "runs.comparison.compare",
     "load": "runs.records",
     "run": "runs.grid",
     "save_run": "runs.records",
 }
 
 if TYPE_CHECKING:
-    from jaxmuto.runs.comparison import compare
+    from jaxmuto.runs.comparison.compare import compare
     from jaxmuto.runs.grid import run
     from jaxmuto.runs.records import load, save_run
     from jaxmuto.sampling.monitor import Monitor

@@ -5,7 +5,7 @@ come from that field. Settings modules import no array library, so `--help` answ
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
@@ -21,6 +21,9 @@ class Settings(BaseModel):
     """Immutable, validated settings whose faults are one-line `InputError`s."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    renamed: ClassVar[dict[str, str]] = {}
+    """The names that settings had in an earlier release, which configs and flags still take."""
 
     def __init__(self, /, **values: Any) -> None:
         fields = type(self).model_fields
@@ -93,6 +96,18 @@ class MethodSettings(SamplerSettings):
         return fields
 
     @classmethod
+    def defaults_by_method(cls, name: str) -> dict[str, Any]:
+        """A setting's default in each method that uses it."""
+        fields = {method: own.model_fields.get(name) for method, own in cls.methods.items()}
+        return {method: default_of(field) for method, field in fields.items() if field}
+
+    @classmethod
+    def follows_method(cls, name: str) -> bool:
+        """Whether the method decides a setting's default, or whether it is used at all."""
+        first, *others = defaults = [*cls.defaults_by_method(name).values()]
+        return len(defaults) < len(cls.methods) or any(own != first for own in others)
+
+    @classmethod
     def stored(cls, values: Mapping[str, Any]) -> Self:
         """Settings that a file lists in full. Those at their defaults count as not chosen."""
         settings = cls(**values)
@@ -103,6 +118,11 @@ class MethodSettings(SamplerSettings):
 def default_of(field: FieldInfo) -> Any:
     """A setting's default."""
     return field.get_default(call_default_factory=True)
+
+
+def leaf_types(annotation: Any) -> set[Any]:
+    """The plain types of which a type is made."""
+    return set().union(*map(leaf_types, get_args(annotation))) or {annotation}
 
 
 def is_tuned(field: FieldInfo) -> bool:

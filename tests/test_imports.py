@@ -19,10 +19,10 @@ LAYERS = [
     {"topics", "tagging"},
     {"task"},
     {"sampling", "text"},
-    {"estimator"},
+    {"estimator", "inputs"},
     {"settings", "storage"},
     {"paths"},
-    {"errors", "limits", "__version__"},
+    {"errors", "limits", "machine", "__version__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})

@@ -1,23 +1,78 @@
-"""Command-line arguments. Flags come from the fields of `Settings` classes."""
+"""The types of the commands' arguments, and the flags that come from `Settings` classes."""
 
-import argparse
-from collections.abc import Callable, Collection, Iterable, Sequence
+import inspect
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
+from cyclopts import Group, Parameter, Token, validators
 from pydantic.fields import FieldInfo
 
-from jaxmuto.errors import InputError, suggest
+from jaxmuto.errors import InputError
+from jaxmuto.inputs import FunctionPath
 from jaxmuto.paths import typed_path
-from jaxmuto.runs.jobs import leaf_types
-from jaxmuto.settings import Settings
+from jaxmuto.settings import MethodSettings, Settings, default_of, is_tuned, leaf_types
 
 S = TypeVar("S", bound=Settings)
-Action = Callable[[argparse.Namespace], None]
+Command = Callable[..., None]
+Flags = Mapping[str, Any]
+"""The settings' flags that were typed, as text. The others stay out, and keep their defaults."""
+
+ARGUMENTS = Group("Arguments", sort_key=(0, 0))
+OPTIONS = Group("Options", sort_key=(0, 1))
+_TUNED = Group("Tuned weights (the defaults suit most corpora)", sort_key=(2, 0))
+_PLACEHOLDERS = {FunctionPath: "FILE.py:FUNCTION", Path: "FILE", int: "N", float: "X"}
 
 
 class UsageError(InputError):
     """The command line itself is at fault."""
+
+
+def path(argument: str) -> Path:
+    """A path as typed. After `LANG=`, not every shell expands `~`."""
+    if not argument:
+        raise UsageError("a path is empty")
+    return typed_path(argument)
+
+
+def _last_path(_: object, tokens: Sequence[Token]) -> Path:
+    return path(tokens[-1].value)
+
+
+File = Annotated[Path, Parameter(converter=_last_path, metavar="FILE")]
+Folder = Annotated[Path, Parameter(converter=_last_path, metavar="DIR")]
+OptionalFile = Annotated[Path | None, Parameter(converter=_last_path, metavar="FILE")]
+OptionalFolder = Annotated[Path | None, Parameter(converter=_last_path, metavar="DIR")]
+Run = Annotated[Path, Parameter(converter=_last_path, help="A run folder or a saved model.")]
+Text = Annotated[str, Parameter(name="LANG=PATH")]
+Count = Annotated[int, Parameter(validator=validators.Number(gte=1), metavar="N")]
+Overwrite = Annotated[bool, Parameter(help="Replace what --out already holds.")]
+Quiet = Annotated[bool, Parameter(help="Show no progress bars and no notes.")]
+"""Every command takes it, and `main` acts on it."""
+
+
+def labelled(argument: str) -> tuple[str, str]:
+    """Both halves of `LANG=VALUE`."""
+    label, _, value = argument.partition("=")
+    if not label.strip() or not value or "/" in label:
+        raise UsageError(f"expected LANG=PATH, such as en=english.txt, not {argument!r}")
+    return label, value
+
+
+def by_language(arguments: Iterable[str]) -> dict[str, Path]:
+    """`LANG=PATH` arguments, each language once."""
+    found: dict[str, Path] = {}
+    for label, value in map(labelled, arguments):
+        if label in found:
+            raise UsageError(f"{label} is given twice; name each language once")
+        found[label] = path(value)
+    return found
+
+
+def required(arguments: Collection[Any], name: str) -> None:
+    """Refuse a command line with none of a repeated argument."""
+    if not arguments:
+        raise UsageError(f"give at least one {name}")
 
 
 def flag(name: str) -> str:
@@ -34,136 +89,109 @@ def choices(annotation: Any) -> tuple[str, ...]:
 
 def placeholder(field: FieldInfo) -> str:
     """What stands for a field's value in help."""
-    types = leaf_types(field.annotation)
     if get_origin(field.annotation) is dict:
         return "LANG,LANG=FILE" if "LANG,LANG" in (field.description or "") else "LANG=FILE"
-    names = {Path: "FILE", int: "N", float: "X"}
-    plain = next((name for kind, name in names.items() if kind in types), "TEXT")
-    return "|".join(choices(field.annotation)) or plain
+    types = leaf_types(field.annotation)
+    return next((name for kind, name in _PLACEHOLDERS.items() if kind in types), "TEXT")
 
 
-def labelled(argument: str) -> tuple[str, str]:
-    """Both halves of `LANG=VALUE`."""
-    label, _, value = argument.partition("=")
-    if not label.strip() or not value or "/" in label:
-        raise UsageError(f"expected LANG=PATH, such as en=english.txt, not {argument!r}")
-    return label, value
+def shown_default(declared: type[Settings], name: str) -> str:
+    """A setting's default as help and the reference show it, with those of the other methods."""
+
+    def shown(default: Any) -> str:
+        if isinstance(default, bool):
+            return "on" if default else "off"
+        if isinstance(default, tuple | dict):
+            return ", ".join(map(str, default))
+        return "" if default is None else str(default)
+
+    first = shown(default_of(declared.every_field()[name]))
+    if name == "method" or not issubclass(declared, MethodSettings):
+        return first
+    others: dict[str, list[str]] = {}
+    for method, default in declared.defaults_by_method(name).items():
+        others.setdefault(shown(default), []).append(f"`{method}`")
+    del others[first]
+    return "; ".join([first, *(f"{value} for {', '.join(own)}" for value, own in others.items())])
 
 
-def path(argument: str) -> Path:
-    """A path as typed. After `LANG=`, not every shell expands `~`."""
-    if not argument:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return typed_path(argument)
+def used_by(declared: type[Settings], name: str) -> str:
+    """A sentence that names the methods which use a setting, unless all do."""
+    if not issubclass(declared, MethodSettings):
+        return ""
+    users = [f"`{method}`" for method in declared.defaults_by_method(name)]
+    return f" Only for {', '.join(users)}." if len(users) < len(declared.methods) else ""
 
 
-def by_language(arguments: Iterable[str]) -> dict[str, Path]:
-    """`LANG=PATH` arguments, each language once."""
-    found: dict[str, Path] = {}
-    for label, value in map(labelled, arguments):
-        if label in found:
-            raise UsageError(f"{label} is given twice; name each language once")
-        found[label] = path(value)
-    return found
+def own_first(declared: type[Settings]) -> list[str]:
+    """A class's settings, with its own and its methods' before those that it inherits."""
+    inherited = {name for base in declared.__bases__ for name in getattr(base, "model_fields", ())}
+    own = inspect.get_annotations(declared)
+    return sorted(declared.every_field(), key=lambda name: name in inherited and name not in own)
 
 
-def positive(argument: str) -> int:
-    """A count of at least one."""
-    if not argument.isdecimal() or int(argument) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {argument!r}")
-    return int(argument)
+def flags(declared: type[Settings], without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Give a command a flag for each setting of a class. They arrive in its `**settings`."""
+
+    def add(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        # Decorators apply from the last up, so the one that finds the most flags is listed first.
+        group = Group((declared.__doc__ or "").partition(".")[0], sort_key=(1, -len(own)))
+        new = _flags(declared, {*without, *signature.parameters}, group)
+        command.__signature__ = signature.replace(parameters=[*own, *new])  # type: ignore[attr-defined]
+        return command
+
+    return add
 
 
-class _ShortUsage(argparse.HelpFormatter):
-    def add_usage(self, usage: Any, actions: Any, groups: Any, prefix: Any = None) -> None:
-        needed = [action for action in actions if action.required or not action.option_strings]
-        super().add_usage(usage, needed, [], prefix)
-
-
-class Parser(argparse.ArgumentParser):
-    """Takes options and arguments in any order, and raises its faults as one line."""
-
-    def __init__(self, prog: str, description: str) -> None:
-        super().__init__(
-            prog, description=description, allow_abbrev=False, formatter_class=_ShortUsage
+def _flags(
+    declared: type[Settings], without: Collection[str], group: Group
+) -> Iterator[inspect.Parameter]:
+    fields = declared.every_field()
+    for name in (name for name in own_first(declared) if name not in without):
+        field = fields[name]
+        meaning = (field.description or "") + used_by(declared, name)
+        # Values stay text, so that pydantic checks them as it does a config's.
+        kind: Any = str
+        if bool in leaf_types(field.annotation):
+            kind = bool
+        elif get_origin(field.annotation) in (tuple, dict):
+            kind, meaning = list[str], f"{meaning} May be repeated."
+        if names := choices(field.annotation):
+            meaning += f" One of: {', '.join(names)}."
+        if (default := shown_default(declared, name)) not in ("", "off"):
+            meaning += f" Default: {default}."
+        parameter = Parameter(
+            alias=[flag(old) for old, new in declared.renamed.items() if new == name],
+            help=meaning.replace("`", "'"),
+            metavar=placeholder(field),
+            group=_TUNED if is_tuned(field) else group,
+            negative_bool="no-",
         )
-        self.add_argument("--quiet", action="store_true", help="Show no progress bars or notes.")
-
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message}; see '{self.prog} --help'")
-
-    def read(self, arguments: Sequence[str]) -> argparse.Namespace:
-        """Parse, and name the nearest flag to one that is unknown."""
-        for argument in arguments[: [*arguments, "--"].index("--")]:
-            name = argument.partition("=")[0]
-            if name.startswith("--") and name not in self._option_string_actions:
-                raise UsageError(
-                    f"unknown option {name}; {suggest(name, self._option_string_actions)}"
-                )
-        return self.parse_intermixed_args(arguments)
-
-    def add_run(self) -> None:
-        """The argument that names a run folder."""
-        self.add_argument("run", metavar="RUN", type=path, help="A run folder or a saved model.")
-
-    def add_texts(self, meaning: str, count: Any = "+") -> None:
-        """The `LANG=PATH` arguments."""
-        self.add_argument("sources", metavar="LANG=PATH", nargs=count, help=meaning)
-
-    def add_out(self, metavar: str, meaning: str, required: bool = True) -> None:
-        """`--out` and `--overwrite`."""
-        self.add_argument("--out", metavar=metavar, type=path, required=required, help=meaning)
-        self.add_argument(
-            "--overwrite", action="store_true", help="Replace what --out already holds."
+        annotation = Annotated[kind | None, parameter]
+        yield inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
         )
 
-    def add_settings(self, declared: type[Settings], without: Collection[str] = ()) -> None:
-        """A flag for each field. One that is not typed stays out of the namespace."""
-        title = (declared.__doc__ or "").partition(".")[0]
-        group = self.add_argument_group(title[:1].lower() + title[1:])
-        # A class's own fields come first, since they matter most.
-        inherited = {
-            name for base in declared.__bases__ for name in getattr(base, "model_fields", ())
-        }
-        for name in sorted(declared.model_fields, key=inherited.__contains__):
-            if name in without or flag(name) in self._option_string_actions:
-                continue
-            field = declared.model_fields[name]
-            options: dict[str, Any] = {"metavar": placeholder(field)}
-            meaning = (field.description or "").replace("%", "%%").replace("`", "'")
-            default = field.get_default(call_default_factory=True)
-            if bool in leaf_types(field.annotation):
-                options = {"action": argparse.BooleanOptionalAction}
-            elif get_origin(field.annotation) in (tuple, dict):
-                options["action"] = "append"
-                meaning += " May be repeated."
-            if default not in (None, (), {}) and default is not False:
-                meaning += f" Default: {shown(default)}."
-            group.add_argument(flag(name), default=argparse.SUPPRESS, help=meaning, **options)
+
+def given(typed: Flags, *classes: type[Settings]) -> dict[str, Any]:
+    """The typed settings of some classes, with `LANG=FILE` and paths read."""
+    fields = {name: field for own in classes for name, field in own.every_field().items()}
+    return {name: _value(fields[name], own) for name, own in typed.items() if name in fields}
 
 
-def shown(default: Any) -> str:
-    """A default as help and the reference show it."""
-    if isinstance(default, bool):
-        return "on" if default else "off"
-    return ", ".join(default) if isinstance(default, tuple) else str(default)
+def _value(field: FieldInfo, typed: Any) -> Any:
+    if get_origin(field.annotation) is not dict:
+        if Path not in leaf_types(field.annotation):
+            return typed
+        return list(map(path, typed)) if isinstance(typed, list) else path(typed)
+    if get_origin(get_args(field.annotation)[1]) is not tuple:
+        return by_language(typed)
+    pairs = list(map(labelled, typed))
+    return {label: [path(file) for own, file in pairs if own == label] for label, _ in pairs}
 
 
-def given(arguments: argparse.Namespace, *classes: type[Settings]) -> dict[str, Any]:
-    """The settings that were typed. The others stay out, as defaults may follow the method."""
-    fields = {name: field for own in classes for name, field in own.model_fields.items()}
-    return {
-        name: by_language(value) if get_origin(fields[name].annotation) is dict else value
-        for name, value in vars(arguments).items()
-        if name in fields
-    }
-
-
-def changes(arguments: argparse.Namespace, declared: type[Settings]) -> dict[str, Any]:
-    """The typed settings of one class, validated, for a model that has its own for the rest."""
-    return validated(arguments, declared).model_dump(exclude_unset=True)
-
-
-def validated(arguments: argparse.Namespace, declared: type[S]) -> S:
+def validated(typed: Flags, declared: type[S]) -> S:
     """The settings of one class, from the flags that were typed."""
-    return declared(**given(arguments, declared))
+    return declared(**given(typed, declared))

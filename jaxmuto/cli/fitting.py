@@ -1,65 +1,57 @@
 """What the commands that fit have in common."""
 
-from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from jaxmuto.cli.arguments import Parser, by_language, given, validated
+from jaxmuto.cli.arguments import Command, Flags, flags, given, validated
 from jaxmuto.cli.terminal import say
 from jaxmuto.runs.guards import check_inputs
-from jaxmuto.runs.jobs import MODELS, Job
 from jaxmuto.runs.settings import HostSettings, RunOptions
+from jaxmuto.task import Task
 
 
-def add_run_options(parser: Parser) -> None:
-    """The flags for checkpoints and hosts."""
-    parser.add_settings(RunOptions)
-    parser.add_settings(HostSettings)
+def fit_flags(task: type[Task]) -> Any:
+    """Give a model's `fit` command the flags of its inputs, its settings and the run."""
+
+    def add(command: Command) -> Command:
+        for declared in (HostSettings, RunOptions, task.settings_class):
+            command = flags(declared)(command)
+        return flags(task.inputs_class, without=["texts", "table", "synthetic"])(command)
+
+    return add
 
 
-def join(arguments: Namespace) -> None:
+def join(typed: Flags) -> None:
     """Join the other hosts, if the flags ask for that."""
-    hosts = validated(arguments, HostSettings)
+    hosts = validated(typed, HostSettings)
     if hosts.distributed or hosts.coordinator:
         from jaxmuto.sampling.hosts import join_hosts
 
         join_hosts(hosts.coordinator, hosts.hosts, hosts.host)
 
 
-def add_fit(parser: Parser, model: str, texts: str) -> None:
-    """The arguments of a model's `fit`."""
-    parser.add_texts(texts)
-    parser.add_out("RUN", "The run folder to write.")
-    parser.add_settings(MODELS[model].inputs, without=["texts", "synthetic"])
-    parser.add_settings(MODELS[model].settings)
-    add_run_options(parser)
+def task_of(kind: type[Task], typed: Flags, **texts: Any) -> Task:
+    """The task that the arguments of `fit` describe."""
+    return kind.create(given(typed, kind.inputs_class, kind.settings_class) | texts)
 
 
-def job_of(arguments: Namespace, model: str) -> Job:
-    """The job that the arguments of `fit` describe."""
-    values = given(arguments, MODELS[model].inputs, MODELS[model].settings)
-    return Job.create(model, {**values, "texts": by_language(arguments.sources)})
-
-
-def run_fit(arguments: Namespace, model: str) -> Any:
+def run_fit(task: Task, out: Path, typed: Flags) -> Any:
     """Fit into the run folder. The first host gets the model, and the others None."""
-    job, options = job_of(arguments, model), validated(arguments, RunOptions)
-    check_inputs(job.paths())
-    join(arguments)
-    from jaxmuto.runs.runner import Runner
+    options = validated(typed, RunOptions)
+    check_inputs(task.paths())
+    join(typed)
+    from jaxmuto.runs.running import fit_into
     from jaxmuto.sampling.hosts import is_first_host
 
-    fitted = Runner(options).fit(job, arguments.out)
+    fitted = fit_into(task, out, options)
     return fitted if is_first_host() else None
 
 
-def conclude(folder: Path) -> dict[str, Any]:
-    """Say how the chains agree and where the run is, and return its figures."""
+def conclude(folder: Path) -> None:
+    """Say how the chains agree and where the run is."""
     from jaxmuto.runs.folder import METRICS_FILE, REPORT_FILE, read_json
 
-    metrics = read_json(folder / METRICS_FILE)
     say()
-    if verdict := metrics.get("chains", {}).get("verdict"):
+    if verdict := read_json(folder / METRICS_FILE).get("chains", {}).get("verdict"):
         say(verdict)
     say(f"Saved in {folder}; open {folder / REPORT_FILE} to read the report.")
-    return metrics

@@ -1,42 +1,48 @@
 """The entry point: finds the command, and turns every fault of the user's into one line.
 
-A command is a function that declares its arguments on a parser and returns its action. Commands
-import JAX and NumPy inside their actions, after validating, so that help and faults come at once.
+A command is a function whose signature and docstring are its arguments and its help. Commands
+import JAX and NumPy inside their bodies, after validating, so that help and faults come at once.
 """
 
-import argparse
 import atexit
 import gc
+import inspect
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
+
+from cyclopts import App, CycloptsError, Parameter
+from cyclopts.exceptions import UnknownCommandError, UnknownOptionError
 
 from jaxmuto import __version__
 from jaxmuto.cli import comparison, experiments, tags, topics
-from jaxmuto.cli.arguments import Action, Parser, UsageError
+from jaxmuto.cli.arguments import ARGUMENTS, OPTIONS, Command, UsageError
 from jaxmuto.cli.cache import keep_compilations
-from jaxmuto.cli.terminal import complain, say, showing_notes
+from jaxmuto.cli.terminal import complain, showing_notes
 from jaxmuto.errors import InputError, describe, is_out_of_memory, suggest
 
-COMMANDS: dict[str, Callable[[Parser], Action]] = {
-    "demo": experiments.demo,
-    "topics fit": topics.fit,
-    "topics infer": topics.infer,
-    "topics search": topics.search,
-    "topics show": topics.show,
-    "topics translate": topics.translate,
-    "topics evaluate": topics.evaluate,
-    "tags fit": tags.fit,
-    "tags apply": tags.apply,
-    "tags evaluate": tags.evaluate,
-    "tags lexicon": tags.lexicon,
-    "align": tags.align,
-    "run": experiments.run,
-    "compare": comparison.compare,
-    "export": experiments.export,
-    "data": experiments.data,
+COMMANDS: dict[str, tuple[Command, str]] = {
+    "demo": (experiments.demo, "[--out DIR]"),
+    "topics fit": (topics.fit, "LANG=PATH LANG=PATH... --out RUN"),
+    "topics infer": (topics.infer, "RUN LANG=PATH... --out FILE.tsv"),
+    "topics search": (topics.search, "RUN LANG=QUERIES LANG=COLLECTION"),
+    "topics show": (topics.show, "RUN [TOPIC...]"),
+    "topics translate": (topics.translate, "RUN LANG=WORD..."),
+    "topics evaluate": (topics.evaluate, "RUN [LANG=PATH...]"),
+    "tags fit": (tags.fit, "LANG=PATH... --out RUN"),
+    "tags apply": (tags.apply, "RUN LANG=PATH --out FILE.conllu"),
+    "tags evaluate": (tags.evaluate, "RUN LANG=PATH..."),
+    "tags lexicon": (tags.lexicon, "LANG=PATH --out FILE.tsv"),
+    "align": (tags.align, "LANG=PATH LANG=PATH --out FILE"),
+    "run": (experiments.run, "CONFIG.toml --out DIR"),
+    "compare": (comparison.compare, "DIR..."),
+    "export": (experiments.export, "RUN --to arviz|pyldavis|report --out FILE"),
+    "data": (experiments.data, "[NAME...]"),
 }
+"""Each command's function and usage."""
+_GROUPS = {"topics": "Topics across languages.", "tags": "Part-of-speech taggers."}
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -47,14 +53,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         _collect_garbage_less()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    lacks_command = words in ([], *([group] for group in _GROUPS))
     try:
-        action, arguments = parse(sys.argv[1:] if argv is None else argv)
+        command, arguments = parse(words)
         keep_compilations()
-        with showing_notes(arguments.quiet):
-            action(arguments)
+        with showing_notes(arguments.kwargs.get("quiet", False)):
+            command(*arguments.args, **arguments.kwargs)
         sys.stdout.flush()
-    except SystemExit as stop:  # Help was printed.
-        return int(stop.code or 0)
     except KeyboardInterrupt:
         complain("jaxmuto: interrupted; the same command resumes a fit from its last checkpoint")
         return INTERRUPTED
@@ -66,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             raise
         complain(f"jaxmuto: error: {describe(error)}")
         return MISUSED if isinstance(error, UsageError) else FAILED
-    return 0
+    return MISUSED if lacks_command else 0
 
 
 def _collect_garbage_less() -> None:
@@ -75,36 +81,52 @@ def _collect_garbage_less() -> None:
     atexit.register(gc.freeze)
 
 
-def parse(words: Sequence[str]) -> tuple[Action, argparse.Namespace]:
-    """The action that a command line asks for, and its arguments."""
-    for name in COMMANDS:
-        if list(words[: (length := len(name.split()))]) == name.split():
-            parser, action = command_parser(name)
-            return action, parser.read(words[length:])
-    in_group = [name for name in COMMANDS if words and name.startswith(f"{words[0]} ")]
-    rest = list(words[bool(in_group) :])
-    if rest == ["--version"]:
-        say(f"jaxmuto {__version__}")
-    elif not rest or rest[0] in ("-h", "--help", "help"):
-        _list_commands(in_group or list(COMMANDS))
-    else:
-        typed = " ".join(words[: 1 + bool(in_group)])
-        raise UsageError(f"unknown command {typed!r}; {suggest(typed, in_group or COMMANDS)}")
-    raise SystemExit(0 if rest else MISUSED)
+def parse(words: Sequence[str]) -> tuple[Command, inspect.BoundArguments]:
+    """The function that a command line asks for, which may be the one that prints help."""
+    in_group = bool(words) and words[0] in _GROUPS
+    name = " ".join(words[: 1 + in_group])
+    if name.split()[in_group:] == ["help"]:
+        words = [*words[:in_group], *words[in_group + 1 :], "--help"]
+    try:
+        command, arguments, _ = _app().parse_args(words, print_error=False, exit_on_error=False)
+    except UnknownCommandError:
+        valid = [own for own in COMMANDS if own.startswith(words[0]) or not in_group]
+        raise UsageError(f"unknown command {name!r}; {suggest(name, valid)}") from None
+    except UnknownOptionError as error:
+        typed = (error.token.keyword or error.token.value).partition("=")[0]
+        valid = [own for option in error.argument_collection for own in option.names if "--" in own]
+        raise UsageError(f"unknown option {typed}; {suggest(typed, valid)}") from None
+    except CycloptsError as error:
+        raise UsageError(f"{str(error).rstrip('.')}; see 'jaxmuto {name} --help'") from None
+    return command, arguments
 
 
-def command_parser(name: str) -> tuple[Parser, Action]:
-    """A command's parser and action."""
-    parser = Parser(f"jaxmuto {name}", COMMANDS[name].__doc__ or "")
-    return parser, COMMANDS[name](parser)
-
-
-def _list_commands(names: Sequence[str]) -> None:
-    say("usage: jaxmuto COMMAND [ARGUMENTS]")
-    say()
-    say("Multilingual topic models and part-of-speech taggers.")
-    say()
-    for name in names:
-        say(f"  {name:<18}{(COMMANDS[name].__doc__ or '').partition(chr(10))[0]}")
-    say()
-    say("'jaxmuto COMMAND --help' describes a command, and --version prints the version.")
+@cache
+def _app() -> App:
+    root = App(
+        "jaxmuto",
+        "Multilingual topic models and part-of-speech taggers.",
+        usage="jaxmuto COMMAND [ARGUMENTS]",
+        version=f"jaxmuto {__version__}",
+        # A switch has a --no- form only where it asks for one. Of a repeated value, the last wins.
+        default_parameter=Parameter(
+            negative_bool=(), negative_iterable=(), show_default=False, allow_repeating=True
+        ),
+    )
+    for group, about in _GROUPS.items():
+        root.command(App(group, about, usage=f"jaxmuto {group} COMMAND [ARGUMENTS]", show=False))
+    for number, (name, (command, usage)) in enumerate(COMMANDS.items()):
+        group, _, last = name.rpartition(" ")
+        # The first page of help lists a group's commands too, by their whole names.
+        for parent, own in [(root, name), *([(root[group], last)] if group else [])]:
+            app = App(
+                own,
+                usage=f"jaxmuto {name} {usage} [OPTIONS]",
+                default_command=command,
+                sort_key=number,
+                group_arguments=ARGUMENTS,
+                group_parameters=OPTIONS,
+                version_flags=(),
+            )
+            parent.command(app)
+    return root

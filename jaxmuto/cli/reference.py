@@ -1,17 +1,22 @@
 """Writes the settings reference: `python -m jaxmuto.cli.reference > docs/settings.md`."""
 
+import inspect
 from collections.abc import Iterator
 from typing import get_origin
 
 from pydantic.fields import FieldInfo
 
-from jaxmuto.cli.arguments import choices, placeholder, shown
-from jaxmuto.runs.jobs import MODELS, leaf_types
-from jaxmuto.runs.settings import HostSettings, Inputs, RunOptions, TagInputs
-from jaxmuto.settings import SamplerSettings, Settings
+from jaxmuto.cli.arguments import choices, own_first, placeholder, shown_default, used_by
+from jaxmuto.inputs import Inputs
+from jaxmuto.runs.settings import GridOptions, HostSettings, RunOptions
+from jaxmuto.settings import SamplerSettings, Settings, is_tuned, leaf_types
 from jaxmuto.tagging.alignment.settings import AlignSettings
+from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
+from jaxmuto.tagging.task import TagInputs
 from jaxmuto.text.settings import ReadSettings, TextSettings
-from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings
+from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings, TopicProtocolSettings
+from jaxmuto.topics.settings import TopicSettings
+from jaxmuto.topics.task import TableInputs
 
 _INTRODUCTION = """\
 # Settings
@@ -29,20 +34,32 @@ A setting has one name in three places.
 
 A misspelt setting, or one that the chosen method does not use, is refused.
 """
+_TUNED = """\
+## Tuned weights
+
+You can skip this section. These numbers were fitted on public corpora, and are settings so that a
+grid can vary them.
+"""
 _SECTIONS: list[tuple[str, str, type[Settings]]] = [
     ("Reading", "Every command that reads text.", ReadSettings),
     ("Sampling", "`topics fit`, `tags fit`, `MuTo` and `Tagger`.", SamplerSettings),
     ("Terms", "`topics fit` and `MuTo`.", TextSettings),
-    ("Topic model", "`topics fit` and `MuTo`.", MODELS["topics"].settings),
+    ("Topic model", "`topics fit` and `MuTo`.", TopicSettings),
     ("Search", "`topics search` and `MuTo.search`.", SearchSettings),
     ("Topic scores", "`topics evaluate`, `MuTo.evaluate` and a config's `[score]`.", ScoreSettings),
-    ("Topic protocol", "A config's `[score]`, with the topic scores.", MODELS["topics"].score),
-    ("Tagger", "`tags fit` and `Tagger`.", MODELS["tags"].settings),
-    ("Tagger protocol", "A config's `[score]`.", MODELS["tags"].score),
+    ("Topic protocol", "A config's `[score]`, with the topic scores.", TopicProtocolSettings),
+    ("Tagger", "`tags fit` and `Tagger`.", TagSettings),
+    ("Tagger protocol", "A config's `[score]`.", ProtocolSettings),
     ("Word alignment", "`align`.", AlignSettings),
-    ("Texts", "Configs of both models.", Inputs),
+    ("Inputs", "Configs of both models; `fit` takes `--priors` too.", Inputs),
+    (
+        "One table",
+        "The `topics` commands, where `table` is the argument, and configs.",
+        TableInputs,
+    ),
     ("The tagger's files", "`tags fit` and configs.", TagInputs),
     ("Runs", "`topics fit`, `tags fit`, `run` and `jaxmuto.run`.", RunOptions),
+    ("Grids", "`run` and `jaxmuto.run`.", GridOptions),
     ("Several hosts", "`topics fit`, `tags fit` and `run`.", HostSettings),
 ]
 _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -50,28 +67,34 @@ _BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 def reference() -> str:
     """The page, in Markdown. A setting that a class only inherits stands under its base."""
-    lines = [_INTRODUCTION]
+    lines, tuned = [_INTRODUCTION], [_TUNED]
     for title, users, declared in _SECTIONS:
-        lines += [
-            f"## {title}",
-            "",
-            users,
-            "",
-            "| Name | Values | Default | Meaning |",
-            "|---" * 4 + "|",
-        ]
-        for name in declared.__annotations__:
-            field = declared.model_fields[name]
-            default = field.get_default(call_default_factory=True)
-            cells = (
-                f"`{name}`",
-                ", ".join(_values(field)),
-                "" if default in (None, (), {}) else shown(default),
-                (field.description or "").replace("|", r"\|"),
-            )
-            lines.append(f"| {' | '.join(cells)} |")
-        lines.append("")
-    return "\n".join(lines)
+        names = _declared_in(declared)
+        weights = [name for name in names if is_tuned(declared.every_field()[name])]
+        others = [name for name in names if name not in weights]
+        lines += [f"## {title}", "", users, "", *_table(declared, others)]
+        tuned += [f"### {title}: weights", "", *_table(declared, weights)] if weights else []
+    return "\n".join(lines + tuned)
+
+
+def _declared_in(declared: type[Settings]) -> list[str]:
+    """The settings that a class or one of its methods declares."""
+    classes = {
+        c for own in getattr(declared, "methods", {"": declared}).values() for c in own.mro()
+    }
+    own = {name for c in classes if issubclass(c, declared) for name in inspect.get_annotations(c)}
+    return [name for name in own_first(declared) if name in own]
+
+
+def _table(declared: type[Settings], names: list[str]) -> Iterator[str]:
+    yield from ("| Name | Values | Default | Meaning |", "|---" * 4 + "|")
+    for name in names:
+        field = declared.every_field()[name]
+        earlier = [f" Also `{old}`." for old, new in declared.renamed.items() if new == name]
+        meaning = "".join([field.description or "", used_by(declared, name), *earlier])
+        cells = (f"`{name}`", ", ".join(_values(field)), shown_default(declared, name), meaning)
+        yield "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+    yield ""
 
 
 def _values(field: FieldInfo) -> Iterator[str]:
@@ -82,6 +105,7 @@ def _values(field: FieldInfo) -> Iterator[str]:
         yield start + ", ".join(f"`{name}`" for name in names)
     else:
         words = {"N": "integer", "X": "number", "FILE": "file", "TEXT": "text"}
+        words["FILE.py:FUNCTION"] = "`file.py:function`"
         yield start + words.get(placeholder(field), "files by language")
     for bound in field.metadata:
         for name, sign in _BOUNDS.items():

@@ -1,160 +1,200 @@
 """`jaxmuto tags ...` and `jaxmuto align`."""
 
-from argparse import Namespace
+from typing import Annotated, Any
+
+from cyclopts import Parameter, validators
 
 from jaxmuto.cli.arguments import (
-    Action,
-    Parser,
+    Count,
+    File,
+    Folder,
+    OptionalFile,
+    Overwrite,
+    Quiet,
+    Run,
+    Text,
     UsageError,
     by_language,
-    changes,
-    path,
-    positive,
+    flags,
+    required,
     validated,
 )
-from jaxmuto.cli.files import check_files, show_figures
-from jaxmuto.cli.fitting import add_fit, conclude, run_fit
-from jaxmuto.cli.terminal import say, show_table
+from jaxmuto.cli.files import check_files, say_beside, show_metrics
+from jaxmuto.cli.fitting import conclude, fit_flags, run_fit, task_of
+from jaxmuto.cli.terminal import show_table
 from jaxmuto.errors import InputError
-from jaxmuto.runs.settings import TagInputs
 from jaxmuto.tagging.alignment.settings import AlignSettings
+from jaxmuto.tagging.task import TagInputs, TagTask, accuracies
 from jaxmuto.text.settings import ReadSettings
 
 
-def fit(parser: Parser) -> Action:
-    """Learn taggers from parallel text and lexicons."""
-    add_fit(parser, "tags", "Translations of one text. Tags in them are ignored.")
+@fit_flags(TagTask)
+def fit(*texts: Text, out: Folder, **settings: Any) -> None:
+    """Learn taggers from parallel text, with lexicons or tagged sentences.
 
-    def action(arguments: Namespace) -> None:
-        if (tagger := run_fit(arguments, "tags")) is None:
-            return
-        from jaxmuto.runs.folder import METRICS_FILE, read_json
+    Parameters
+    ----------
+    texts
+        Translations of one text. Tags in them are ignored.
+    out
+        The run folder to write.
+    """
+    task = task_of(TagTask, settings, texts=by_language(texts))
+    if (tagger := run_fit(task, out, settings)) is None:
+        return
+    from jaxmuto.runs.folder import METRICS_FILE, read_json
 
-        metrics = read_json(arguments.out / METRICS_FILE)
-        figures = tagger.metrics["languages"]
-        for language, accuracy in metrics.get("score", {}).get("accuracy_by_language", {}).items():
-            figures[language]["accuracy"] = accuracy
-        names = list(dict.fromkeys(name for own in figures.values() for name in own))
-        show_table(
-            ["language", *(name.replace("_", " ") for name in names)],
-            [(language, *map(own.get, names)) for language, own in figures.items()],
-        )
-        conclude(arguments.out)
-
-    return action
-
-
-def apply(parser: Parser) -> Action:
-    """Tag new text in one language."""
-    parser.add_run()
-    parser.add_texts("CoNLL-U, TEI, or a sentence a line.", count=1)
-    parser.add_out("FILE.conllu", "The tagged text to write.")
-    parser.add_argument(
-        "--confidence", action="store_true", help="Put each tag's probability in column 10."
+    scored = read_json(out / METRICS_FILE).get("score", {}).get("accuracy_by_language", {})
+    metrics = {
+        language: own | ({"accuracy": scored[language]} if language in scored else {})
+        for language, own in tagger.metrics["languages"].items()
+    }
+    names = list(dict.fromkeys(name for own in metrics.values() for name in own))
+    show_table(
+        ["language", *(name.replace("_", " ") for name in names)],
+        [(language, *map(own.get, names)) for language, own in metrics.items()],
     )
-    parser.add_settings(ReadSettings)
-
-    def action(arguments: Namespace) -> None:
-        [(language, source)] = by_language(arguments.sources).items()
-        reading = changes(arguments, ReadSettings)
-        check_files(arguments, [source])
-        from jaxmuto.tagging.estimator import Tagger
-        from jaxmuto.text.files import write_text
-
-        tagger = Tagger.load(arguments.run)
-        text = tagger.read(source, language, **reading)
-        write_text(arguments.out, tagger.to_conllu(text, language, arguments.confidence))
-
-    return action
+    conclude(out)
 
 
-def evaluate(parser: Parser) -> Action:
-    """Score a tagger on text with gold tags, without its punctuation."""
-    parser.add_run()
-    parser.add_texts("Tagged text in any of the tagger's languages.")
-    parser.add_out("FILE.json", "Also write the figures and the confusions here.", required=False)
-    parser.add_settings(ReadSettings)
+@flags(ReadSettings)
+def apply(
+    run: Run,
+    text: Text,
+    /,
+    *,
+    out: File,
+    confidence: bool = False,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+    **settings: Any,
+) -> None:
+    """Tag new text in one language.
 
-    def action(arguments: Namespace) -> None:
-        sources, reading = by_language(arguments.sources), changes(arguments, ReadSettings)
-        check_files(arguments, sources.values())
-        from jaxmuto.runs.records import accuracies
-        from jaxmuto.tagging.estimator import Tagger
+    Parameters
+    ----------
+    text
+        CoNLL-U, TEI, or a sentence a line.
+    out
+        The CoNLL-U file to write.
+    confidence
+        Put each tag's probability in column 10.
+    """
+    [(language, source)] = by_language([text]).items()
+    reading = validated(settings, ReadSettings).chosen()
+    check_files([source], out, overwrite=overwrite, run=run)
+    from jaxmuto.tagging.estimator import Tagger
+    from jaxmuto.text.files import write_text
 
-        tagger = Tagger.load(arguments.run)
-        scores = {
-            label: tagger.score(tagger.read(source, label, **reading), label)
-            for label, source in sources.items()
-        }
-        tokens = {label: score.tokens for label, score in scores.items()}
-        confusions = {
-            label: {"tags": s.tags, "counts": s.confusions} for label, s in scores.items()
-        }
-        figures = {"tokens": sum(tokens.values()), "tokens_by_language": tokens}
-        show_figures(arguments, accuracies(scores) | figures | {"confusions": confusions})
-
-    return action
-
-
-def lexicon(parser: Parser) -> Action:
-    """Read a lexicon off a treebank."""
-    parser.add_texts("Tagged CoNLL-U or TEI.", count=1)
-    parser.add_out("FILE.tsv", "The lexicon to write.")
-    parser.add_argument(
-        "--min-count",
-        metavar="N",
-        type=positive,
-        default=1,
-        help="Keep the words seen at least this often. Default: 1.",
-    )
-    parser.add_argument(
-        "--top", metavar="N", type=positive, help="Keep at most this many commonest words."
-    )
-    parser.add_settings(ReadSettings, without=["tokenized", "text_column", "id_column"])
-
-    def action(arguments: Namespace) -> None:
-        [(language, source)] = by_language(arguments.sources).items()
-        reading = validated(arguments, ReadSettings)
-        check_files(arguments, [source])
-        from jaxmuto.text.lexicon import lexicon_from_treebank, write_lexicon
-        from jaxmuto.text.treebank import read_sentences
-
-        treebank = read_sentences(source, language, reading)
-        entries = lexicon_from_treebank(treebank, language, arguments.min_count, arguments.top)
-        if not entries:
-            raise InputError(f"no word occurs {arguments.min_count} times; lower --min-count")
-        write_lexicon(arguments.out, entries)
-        say(f"{len(entries):,} words are in {arguments.out}.")
-
-    return action
+    tagger = Tagger.load(run)
+    sentences = tagger.read(source, language, **reading)
+    write_text(out, tagger.to_conllu(sentences, language, confidence))
 
 
-def align(parser: Parser) -> Action:
-    """Align the words of a parallel text."""
-    parser.add_texts("The two sides of the text.", count=2)
-    parser.add_out("FILE", "The links to write: a line for each sentence pair, with 0-based i-j.")
-    parser.add_argument(
-        "--words",
-        metavar="FILE",
-        type=path,
-        help="Also write the words that the links count, as 'first ||| second'.",
-    )
-    parser.add_settings(AlignSettings)
-    parser.add_settings(TagInputs, without=TagInputs.model_fields.keys() - {"sentence_links"})
+@flags(ReadSettings)
+def evaluate(
+    run: Run,
+    /,
+    *texts: Text,
+    out: OptionalFile = None,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+    **settings: Any,
+) -> None:
+    """Score a tagger on text with gold tags.
 
-    def action(arguments: Namespace) -> None:
-        sources, settings = by_language(arguments.sources), validated(arguments, AlignSettings)
-        links = validated(arguments, TagInputs).sentence_links
-        if arguments.words and arguments.words.resolve() == arguments.out.resolve():
-            raise UsageError("--words and --out name the same file")
-        check_files(arguments, [*sources.values(), *links], also=[arguments.words])
-        from jaxmuto.sampling.monitor import Monitor
-        from jaxmuto.tagging.alignment import pairs
+    Parameters
+    ----------
+    texts
+        Tagged text in any of the tagger's languages.
+    out
+        Also write the metrics and the confusions here, as JSON.
+    """
+    required(texts, "LANG=PATH")
+    sources, reading = by_language(texts), validated(settings, ReadSettings).chosen()
+    check_files(sources.values(), out, overwrite=overwrite, run=run)
+    from jaxmuto.tagging.estimator import Tagger
 
-        monitor = Monitor(progress=not arguments.quiet)
-        alignment = pairs.align(sources, sentence_links=links, monitor=monitor, **dict(settings))
-        alignment.save(arguments.out)
-        if arguments.words:
-            alignment.save_words(arguments.words)
+    tagger = Tagger.load(run)
+    scores = {
+        label: tagger.score(tagger.read(source, label, **reading), label)
+        for label, source in sources.items()
+    }
+    tokens = {label: score.tokens for label, score in scores.items()}
+    confusions = {label: {"tags": s.tags, "counts": s.confusions} for label, s in scores.items()}
+    counts = {"tokens": sum(tokens.values()), "tokens_by_language": tokens}
+    show_metrics(accuracies(scores) | counts | {"confusions": confusions}, out)
 
-    return action
+
+@flags(ReadSettings, without=["tokenized", "text_column", "id_column"])
+def lexicon(
+    text: Text,
+    /,
+    *,
+    out: File,
+    min_count: Count = 1,
+    top: Annotated[int | None, Parameter(validator=validators.Number(gte=1), metavar="N")] = None,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+    **settings: Any,
+) -> None:
+    """Read a lexicon off a treebank.
+
+    Parameters
+    ----------
+    text
+        Tagged CoNLL-U or TEI.
+    out
+        The lexicon to write.
+    min_count
+        Keep the words seen at least this often. Default: 1.
+    top
+        Keep at most this many commonest words.
+    """
+    [(language, source)] = by_language([text]).items()
+    reading = validated(settings, ReadSettings)
+    check_files([source], out, overwrite=overwrite)
+    from jaxmuto.text.lexicon import lexicon_from_treebank, write_lexicon
+    from jaxmuto.text.treebank import read_sentences
+
+    treebank = read_sentences(source, language, reading)
+    entries = lexicon_from_treebank(treebank, language, min_count, top)
+    if not entries:
+        raise InputError(f"no word occurs {min_count} times; lower --min-count")
+    write_lexicon(out, entries)
+    say_beside(out, f"{len(entries):,} words are in {out}.")
+
+
+@flags(AlignSettings)
+@flags(TagInputs, without=TagInputs.model_fields.keys() - {"sentence_links"})
+def align(
+    *texts: Text,
+    out: File,
+    words: OptionalFile = None,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+    **settings: Any,
+) -> None:
+    """Align the words of a parallel text.
+
+    Parameters
+    ----------
+    texts
+        The two sides of the text.
+    out
+        The links to write: a line for each sentence pair, with 0-based i-j.
+    words
+        Also write the words that the links count, as 'first ||| second'.
+    """
+    if len(texts) != 2:
+        raise UsageError("give the two sides of the text, as LANG=PATH LANG=PATH")
+    sources, chosen = by_language(texts), validated(settings, AlignSettings).chosen()
+    links = validated(settings, TagInputs).sentence_links
+    check_files([*sources.values(), *links], out, words, overwrite=overwrite)
+    from jaxmuto.sampling.monitor import Monitor
+    from jaxmuto.tagging.alignment import pairs
+
+    alignment = pairs.align(sources, sentence_links=links, monitor=Monitor(not quiet), **chosen)
+    alignment.save(out)
+    if words:
+        alignment.save_words(words)

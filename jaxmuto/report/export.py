@@ -3,15 +3,18 @@
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from jaxmuto.errors import InputError
+from jaxmuto.estimator import Estimator
 from jaxmuto.report.chains import burn_in
-from jaxmuto.report.models import Model, is_tagger
 from jaxmuto.report.page import write_page
 from jaxmuto.storage import replacing
+
+if TYPE_CHECKING:
+    from jaxmuto.topics.estimator import MuTo
 
 # pyLDAvis can number topics from 0, but its viewer takes 0 to mean that none is selected.
 # These edits move that meaning to -1, and the last makes room for a pair of words.
@@ -30,7 +33,7 @@ _VIEWER_EDITS = {
 }
 
 
-def to_arviz(model: Model) -> Any:
+def to_arviz(model: Estimator) -> Any:
     """The traces as a `DataTree`, with the burn-in under `warmup_posterior`. A draw is a sweep."""
     arviz = _extra("arviz", "ArviZ, which needs Python 3.12 or later")
     kept = model.trace_sweeps > burn_in(model)
@@ -45,7 +48,7 @@ def to_arviz(model: Model) -> Any:
     return tree
 
 
-def write_arviz(model: Model, path: str | Path) -> None:
+def write_arviz(model: Estimator, path: str | Path) -> None:
     """Write `to_arviz` atomically, as a netCDF file for `arviz.from_netcdf`."""
     tree = to_arviz(model)
     _extra("h5netcdf", "h5netcdf")
@@ -53,12 +56,12 @@ def write_arviz(model: Model, path: str | Path) -> None:
         tree.to_netcdf(scratch, engine="h5netcdf")
 
 
-def to_pyldavis(model: Model, language: str | None = None) -> Any:
+def to_pyldavis(model: "MuTo", language: str | None = None) -> Any:
     """pyLDAvis's `PreparedData`, with the model's own topic numbers.
 
     The terms are the pairs, as `dog / hund`, or else all the words of one `language`.
     """
-    if is_tagger(model):
+    if model.kind != "topics":
         raise InputError("pyLDAvis shows topics, and this model is a tagger; export it to ArviZ")
     if len(model.topics) < 2:
         raise InputError("pyLDAvis needs two topics or more")
@@ -88,7 +91,7 @@ def to_pyldavis(model: Model, language: str | None = None) -> Any:
     )
 
 
-def write_pyldavis(model: Model, path: str | Path, language: str | None = None) -> None:
+def write_pyldavis(model: "MuTo", path: str | Path, language: str | None = None) -> None:
     """Write pyLDAvis's viewer atomically, as one page that loads nothing from outside itself."""
     prepared = to_pyldavis(model, language)
     urls = import_module("pyLDAvis.urls")

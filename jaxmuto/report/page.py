@@ -8,16 +8,15 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from jaxmuto.errors import InputError
+from jaxmuto.estimator import Estimator
 from jaxmuto.report import charts, wording
 from jaxmuto.report.chains import burn_in, compare_chains
-from jaxmuto.report.models import Model, is_tagger
-from jaxmuto.report.tag_page import score_context, tagger_context
-from jaxmuto.report.topic_page import topic_context
+from jaxmuto.report.views import VIEWS, view_of
 from jaxmuto.text.files import write_text
 
 
 def write_report(
-    model: "Model | None",
+    model: Estimator | None,
     path: str | Path,
     evaluation: Any = None,
     chains: Mapping[str, Any] | None = None,
@@ -30,18 +29,12 @@ def write_report(
     """
     if model is None and evaluation is None:
         raise InputError("a report needs a model or an evaluation")
-    if model is None:
-        write_page("tagger.html", score_context(evaluation), path)
-        return
-    chains = chains or compare_chains(model)
-    context = _fit_context(model, chains)
-    if is_tagger(model):
-        context |= tagger_context(model, chains["value_stability"]) | score_context(evaluation)
-        write_page("tagger.html", context, path)
-    else:
-        context |= topic_context(model, chains["topic_stability"])
-        context["evaluation"] = getattr(evaluation, "metrics", evaluation) or {}
-        write_page("topics.html", context, path)
+    view = VIEWS["tags"] if model is None else view_of(model)
+    context = view.score_context(evaluation)
+    if model is not None:
+        chains = chains or compare_chains(model)
+        context |= _fit_context(model, chains) | view.context(model, chains)
+    write_page(view.template, context, path)
 
 
 def write_page(template: str, context: Mapping[str, Any], path: str | Path) -> None:
@@ -49,7 +42,7 @@ def write_page(template: str, context: Mapping[str, Any], path: str | Path) -> N
     write_text(path, _templates().get_template(template).render(context))
 
 
-def _fit_context(model: Model, chains: Mapping[str, Any]) -> dict[str, Any]:
+def _fit_context(model: Estimator, chains: Mapping[str, Any]) -> dict[str, Any]:
     metrics = dict(model.metrics)
     return {
         "chains": chains,

@@ -31,7 +31,10 @@ def plot_comparison(
     figure = comparison_figure(rows, metric, settings)
     if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
         raise InputError(f"{path} names no kind of picture; end it in .png, .svg or .pdf")
-    with replacing(path) as scratch:
+    from matplotlib import rc_context
+
+    # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+    with replacing(path) as scratch, rc_context({"pdf.fonttype": 42}):
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)
 
 

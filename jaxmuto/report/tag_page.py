@@ -18,9 +18,10 @@ _MOST_WORDS = 80
 _MISTAKES = 5
 
 
-def tagger_context(model: "Tagger", stability: Sequence[float | None] | None) -> dict[str, Any]:
+def tagger_context(model: "Tagger", chains: Mapping[str, Any]) -> dict[str, Any]:
     """The values of `tagger.html` that come from the fit."""
     languages, usage = model.languages[:MOST_LANGUAGES], model.superlingual_usage[0]
+    stability = chains["value_stability"]
     used = int(np.count_nonzero(usage))
     values = np.argsort(-usage, kind="stable")[: min(used, _MOST_VALUES)]
     shares = model.superlingual[0, :, :MOST_LANGUAGES]

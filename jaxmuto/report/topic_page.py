@@ -1,6 +1,6 @@
 """What the report shows of a topic model. Every list is cut to a size that a page can hold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,8 +20,9 @@ _MOST_MATCHED_WORDS = 100_000
 _BLOCK = 256
 
 
-def topic_context(model: "MuTo", stability: Sequence[float] | None) -> dict[str, Any]:
+def topic_context(model: "MuTo", chains: Mapping[str, Any]) -> dict[str, Any]:
     """The values of `topics.html`."""
+    stability = chains["topic_stability"]
     languages = list(model.fitted.languages.values())[:MOST_LANGUAGES]
     pairs = [pair[:MOST_LANGUAGES] for pair in model.pairs]
     topics = model.topics[: _MOST_COLUMNS // len(languages)]
@@ -65,6 +66,11 @@ def topic_context(model: "MuTo", stability: Sequence[float] | None) -> dict[str,
             languages=(len(languages), len(model.languages)),
         ),
     }
+
+
+def topic_score_context(evaluation: Any) -> dict[str, Any]:
+    """The values of `topics.html` that come from a protocol's result or from metrics by name."""
+    return {"evaluation": getattr(evaluation, "metrics", evaluation) or {}}
 
 
 def top_rows(table: Float[np.ndarray, "rows columns"], count: int) -> list[Int[np.ndarray, " top"]]:

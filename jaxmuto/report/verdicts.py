@@ -1,15 +1,18 @@
 """What the comparisons mean, in plain words. The limits are rules of thumb."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
+
+Judge = Callable[[Mapping[str, Any]], tuple[str, str]]
+"""From the metrics of several chains to their level of agreement and a sentence on it."""
 
 GRADES = {"stable": 0.5, "recognisable": 0.15, "unstable": 0.0}
 """The least stability of each grade of topic."""
 MIXED_R_HAT = 1.1
 ENOUGH_POINTS = 20
 """With fewer points a chain, R-hat often passes its limit by chance."""
-PLAIN_R_HAT = 3.0
-"""Beyond chance for several chains, however few their points."""
+PLAIN_R_HAT, PLAIN_POINTS = 1.6, 8
+"""Beyond chance for several chains with this many points: noise passes it one time in 100."""
 
 # The least figures of good and of partial agreement.
 _TOPICS = (GRADES["stable"], GRADES["recognisable"])
@@ -23,14 +26,13 @@ def grade(stability: float) -> str:
     return next(name for name, least in GRADES.items() if stability >= least)
 
 
-def of_chains(figures: Mapping[str, Any]) -> dict[str, Any]:
+def of_chains(figures: Mapping[str, Any], judge: Judge, keeps_to_modes: bool) -> dict[str, Any]:
     """The `agreement` of topics or tags, whether the traces have `mixed`, and the `verdict`."""
-    topics = "topic_stability" in figures
     agreement: str | None = None
     result = "There is one chain, so nothing is compared; set chains to 4 for that."
     if figures["chains"] > 1:
-        agreement, result = _topics(figures) if topics else _tags(figures)
-    mixed, traces = _traces(figures, topics)
+        agreement, result = judge(figures)
+    mixed, traces = _traces(figures, keeps_to_modes)
     return {"agreement": agreement, "mixed": mixed, "verdict": f"{result} {traces}"}
 
 
@@ -60,7 +62,7 @@ def _level(figure: float, limits: tuple[float, float]) -> str:
     return "good" if figure >= limits[0] else "partial" if figure >= limits[1] else "poor"
 
 
-def _topics(figures: Mapping[str, Any]) -> tuple[str, str]:
+def of_topics(figures: Mapping[str, Any]) -> tuple[str, str]:
     stability, grades = sorted(figures["topic_stability"]), figures["topic_grades"]
     level = _level(stability[len(stability) // 2], _TOPICS)
     opening = f"The {figures['chains']} chains {_VERBS[level]}"
@@ -76,7 +78,7 @@ def _topics(figures: Mapping[str, Any]) -> tuple[str, str]:
     return level, f"{opening} on the {len(stability)} topics ({counts}). {advice[level]}"
 
 
-def _tags(figures: Mapping[str, Any]) -> tuple[str, str]:
+def of_tags(figures: Mapping[str, Any]) -> tuple[str, str]:
     level = _level(figures["tag_agreement"] / 100, _TAGS)
     advice = " The tagger pools them, but many tags are open; try a larger lexicon or more sweeps."
     return level, (
@@ -85,10 +87,10 @@ def _tags(figures: Mapping[str, Any]) -> tuple[str, str]:
     )
 
 
-def _traces(figures: Mapping[str, Any], topics: bool) -> tuple[bool | None, str]:
+def _traces(figures: Mapping[str, Any], keeps_to_modes: bool) -> tuple[bool | None, str]:
     points, alone = figures["points"], figures["chains"] == 1
     r_hats = {name: own["r_hat"] for name, own in figures["traces"].items() if own["r_hat"]}
-    plain = not alone and max(r_hats.values(), default=0) > PLAIN_R_HAT
+    plain = not alone and points >= PLAIN_POINTS and max(r_hats.values(), default=0) > PLAIN_R_HAT
     if points < ENOUGH_POINTS and not plain:
         return None, (
             f"With {points} traced point{'s' * (points != 1)} a chain after the burn-in, R-hat and "
@@ -104,7 +106,7 @@ def _traces(figures: Mapping[str, Any], topics: bool) -> tuple[bool | None, str]
     figure = f"split R-hat of {worst} is {r_hats[worst]:.2f}, above {MIXED_R_HAT}"
     if alone:
         return False, f"The chain is still drifting ({figure}); try more sweeps."
-    usual = ", as topic chains nearly always do," * topics
+    usual = ", as topic chains nearly always do," * keeps_to_modes
     return False, (
         f"The traces have not mixed ({figure}): the chains keep to different modes{usual} or are "
         "still climbing. Take the result as an estimate, not as a sample of the whole posterior."

@@ -1,6 +1,7 @@
-"""A config file as a list of validated cells. Nothing here imports an array library."""
+"""A config file as validated tasks. Nothing here imports an array library."""
 
 import math
+import sys
 import tomllib
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError, suggest
-from jaxmuto.paths import typed_path
-from jaxmuto.runs.experiment import FOLDER_NAME, Cell, Experiment
-from jaxmuto.runs.jobs import SCORE
+from jaxmuto.paths import is_standard_stream, typed_path
+from jaxmuto.runs.axes import FOLDER_NAME, Axes
+from jaxmuto.runs.migration import migrated
+from jaxmuto.runs.tasks import task_class
+from jaxmuto.task import SCORE, Task
 
 Config = str | Path | Mapping[str, Any]
 _EXPERIMENTS = "experiments"
@@ -18,17 +21,18 @@ _EXPERIMENTS = "experiments"
 
 def read_config(
     config: Config, overrides: Mapping[str, Any] | None = None, only: Collection[str] = ()
-) -> list[Cell]:
-    """Every cell of a TOML file, or of a mapping of the same form.
+) -> dict[Path, Task]:
+    """Every task of a TOML file, or of a mapping of the same form, by its relative folder.
 
     `overrides` replace keys in each experiment that has them; a list makes an axis of the grid.
     """
     if isinstance(config, Mapping):
-        return _cells(config, Path(), overrides or {}, only)
+        return _tasks(config, Path(), overrides or {}, only)
     path = typed_path(config)
     try:
-        tables = tomllib.loads(path.read_text("utf-8-sig"))
-        return _cells(tables, path.parent, overrides or {}, only)
+        data = sys.stdin.buffer.read() if is_standard_stream(path) else path.read_bytes()
+        tables = tomllib.loads(data.decode("utf-8-sig"))
+        return _tasks(tables, path.parent, overrides or {}, only)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
@@ -48,10 +52,10 @@ def read_override(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def _cells(
+def _tasks(
     tables: Mapping[str, Any], base: Path, overrides: Mapping[str, Any], only: Collection[str]
-) -> list[Cell]:
-    shared = dict(tables)
+) -> dict[Path, Task]:
+    shared = migrated(tables)
     entries = shared.pop(_EXPERIMENTS, [{}])
     if not isinstance(entries, list) or not all(isinstance(own, Mapping) for own in entries):
         raise InputError(f"write each experiment under [[{_EXPERIMENTS}]], in double brackets")
@@ -61,21 +65,21 @@ def _cells(
             hint = suggest(wanted, map(str, names))
             raise InputError(f"no experiment is named {wanted!r}; {hint}")
 
-    cells: list[Cell] = []
+    tasks: dict[Path, Task] = {}
     unused = set(overrides)
     valid: set[str] = set()
     for name, entry in zip(names, entries, strict=True):
         if only and name not in only:
             continue
         try:
-            experiment = Experiment(name, entry.get("model", shared.get("model")), base)
+            experiment = Axes(name, task_class(entry.get("model", shared.get("model"))), base)
             experiment.add(shared)
             experiment.add(entry)
             unused -= {key for key, value in overrides.items() if experiment.override(key, value)}
             valid.update(experiment.fields)
-            if len(cells) + math.prod(map(len, experiment.axes.values())) > limits.RUNS:
+            if len(tasks) + math.prod(map(len, experiment.axes.values())) > limits.RUNS:
                 raise InputError(f"the config has more than the limit of {limits.RUNS:,} runs")
-            cells += experiment.cells()
+            tasks.update(experiment.tasks())
         except InputError as error:
             raise InputError(f"experiment {name!r}: {error}" if name else str(error)) from None
     if unused:
@@ -83,7 +87,7 @@ def _cells(
         if valid & {key, f"{SCORE}.{key}"}:
             raise InputError(f"cannot override {key!r}: no experiment has a [{SCORE}] table")
         raise InputError(f"cannot override unknown setting {key!r}; {suggest(key, valid)}")
-    return cells
+    return tasks
 
 
 def _names(entries: list[Mapping[str, Any]], shared: str | None) -> list[str | None]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from jaxmuto.runs.config import read_config
 from jaxmuto.runs.folder import METRICS_FILE, read_json
-from jaxmuto.runs.grid import run_cells
+from jaxmuto.runs.grid import run_grid
 from jaxmuto.runs.settings import RunOptions
 
 DOCUMENTS, PLANTED_PAIRS, SENTENCES = 300, 96, 400
@@ -33,7 +33,7 @@ CONFIG = {
 
 def run_demo(out: Path, options: RunOptions) -> dict[str, dict[str, Any]]:
     """Fit into subfolders of `out`, and return each run's scores."""
-    outcomes = run_cells(read_config(CONFIG), out, options)
+    outcomes = run_grid(read_config(CONFIG), out, options)
     for outcome in outcomes:
         if outcome.error:
             raise outcome.error

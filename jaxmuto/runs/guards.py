@@ -5,20 +5,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from jaxmuto.errors import InputError
+from jaxmuto.paths import is_standard_stream
 
 
 def check_inputs(paths: Iterable[Path]) -> None:
     """Refuse an input that is not there."""
     for path in paths:
         try:
-            path.stat()
+            if not is_standard_stream(path):
+                path.stat()
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
 def check_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse an output that is one of the inputs, or that a folder of inputs would take in."""
-    sources = [source for source in inputs if source.exists()]
+    sources = [source for source in inputs if source.exists() and not is_standard_stream(source)]
     for output in outputs:
         for source in sources:
             if output.is_file() and output.samefile(source):
@@ -29,6 +31,10 @@ def check_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 def check_writable(folder: Path) -> None:
     """Refuse a folder that cannot be made or written to."""
+    if is_standard_stream(folder):
+        raise InputError(
+            "--out must name a folder here, so it cannot be -; write ./- for that name"
+        )
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"cannot write into {folder}: {nearest} is a file, not a folder")
@@ -38,6 +44,8 @@ def check_writable(folder: Path) -> None:
 
 def check_output_file(path: Path, inputs: Iterable[Path], overwrite: bool) -> None:
     """Refuse a file that cannot or must not be written. Pipes and empty files lose nothing."""
+    if is_standard_stream(path):
+        return
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
     if path.exists() and not path.is_file():

@@ -1,54 +1,14 @@
-"""The files that a fit reads, and how a run is carried out."""
+"""How a run is carried out."""
 
-from pathlib import Path
-from typing import Self
+from collections.abc import Mapping
+from typing import Self, TypeVar
 
 from pydantic import Field, field_validator, model_validator
 
 from jaxmuto.settings import Settings
 
-
-class Inputs(Settings):
-    """The text of a fit."""
-
-    texts: dict[str, Path] = Field(
-        default_factory=dict, description="Each language's text, as `LANG=PATH`."
-    )
-    synthetic: int | None = Field(
-        default=None,
-        ge=20,
-        le=100_000,
-        description="In place of texts, a synthetic corpus with this many documents or sentences "
-        "a language.",
-    )
-
-
-class TagInputs(Inputs):
-    """The files of a tagger's fit."""
-
-    lexicon: dict[str, Path] = Field(
-        default_factory=dict,
-        description="A language's lexicon, or a treebank to read one off, as `LANG=FILE`.",
-    )
-    links: dict[str, Path] = Field(
-        default_factory=dict,
-        description="Word links in `i-j` form to use in place of the aligner's, as "
-        "`LANG,LANG=FILE`.",
-    )
-    sentence_links: tuple[Path, ...] = Field(
-        default=(), description="The sentence alignment files of TEI input."
-    )
-    gold: dict[str, Path] = Field(
-        default_factory=dict,
-        description="Tagged text on which to score the finished tagger, as `LANG=FILE`.",
-    )
-
-    @field_validator("links")
-    @classmethod
-    def _two_languages(cls, links: dict[str, Path]) -> dict[str, Path]:
-        if any(pair.count(",") != 1 for pair in links):
-            raise ValueError("name both languages, as in en,de=FILE")
-        return links
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class RunOptions(Settings):
@@ -61,6 +21,29 @@ class RunOptions(Settings):
     checkpoint_seconds: float = Field(
         default=30, ge=0, description="Seconds of sampling between checkpoints."
     )
+
+
+class GridOptions(RunOptions):
+    """How a grid is carried out. None of these changes a result."""
+
+    shard: str = Field(
+        default="1/1",
+        description="Run only part `I` of `N` equal parts of the grid, as `I/N`. Count from 1 or "
+        "from 0: `0/N` is `N/N`.",
+    )
+
+    @field_validator("shard")
+    @classmethod
+    def _part_of_whole(cls, shard: str) -> str:
+        part, _, parts = shard.partition("/")
+        if not (part.isdecimal() and parts.isdecimal() and max(int(part), 1) <= int(parts)):
+            raise ValueError("write I/N with I from 1 to N, such as 2/4")
+        return shard
+
+    def part(self, runs: Mapping[K, V]) -> dict[K, V]:
+        """Every Nth run. Neighbours, which cost about the same, go to different shards."""
+        part, parts = map(int, self.shard.split("/"))
+        return dict(list(runs.items())[(part - 1) % parts :: parts])
 
 
 class HostSettings(Settings):

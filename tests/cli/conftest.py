@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
-from jaxmuto.cli.main import main
+from jaxmuto.cli.main import main, parse
 
 BOTH = """
 chains = 2
@@ -124,6 +124,20 @@ def jaxmuto(capsys, monkeypatch):
         return Ended(status, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def task_of_line():
+    """The task that the words of a `fit` command describe. Nothing is read or fitted."""
+
+    def task_of_line(words):
+        tasks, (command, arguments) = [], parse(words)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(f"jaxmuto.cli.{words[0]}.run_fit", lambda task, *_: tasks.append(task))
+            command(*arguments.args, **arguments.kwargs)
+        return tasks[0]
+
+    return task_of_line
 
 
 @pytest.fixture(scope="session")

@@ -39,7 +39,7 @@ def test_a_topic_run_holds_the_documented_files(here):
 
 @pytest.mark.parametrize("run", ["topics-run", "tags-run"])
 def test_the_resolved_config_is_the_same_job(run, here, workspace, jaxmuto):
-    assert tomllib.loads((here / run / "config.toml").read_text())["encoding"] == "utf-8"
+    assert tomllib.loads((here / run / "config.toml").read_text())["format"] == "auto"
     assert "0 done, 1 skipped" in jaxmuto(f"run {run}/config.toml --out {run}").out
 
 

@@ -16,7 +16,6 @@ from pathlib import Path
 
 import pytest
 
-from jaxmuto.cli.fitting import job_of
 from jaxmuto.cli.main import COMMANDS, parse
 from jaxmuto.cli.reference import reference
 from jaxmuto.errors import InputError
@@ -28,7 +27,7 @@ BLOCK = re.compile(r"^(<!-- not run: .*-->\n+)?```(sh|bash|python|toml)\n((?:.*\
 SETUP = re.compile(r"\b(pip|uvx?|git|pytest|venv|activate|ruff|mypy)\b|\.ci/run|^cd jaxmuto")
 OUTSIDE = re.compile(r"JAXMUTO_DATA|jaxmuto data \w|--distributed|--coordinator|join_hosts")
 SHELL = re.compile(r"[|&;<>$*`]")
-NEEDS_EXTRA = "jaxmuto[export]"
+NEEDS_EXTRA = "pip install 'jaxmuto["
 
 
 def is_outside(text):
@@ -37,17 +36,18 @@ def is_outside(text):
     return any(map(OUTSIDE.search, [text, *((ROOT / name).read_text("utf-8") for name in named)]))
 
 
-def validate(line):
+def validate(line, task_of_line):
     """Parse the `jaxmuto` command of a line, if it has one, and check its settings."""
     if found := re.search(r"(?:^|\s)jaxmuto ([^|&;>]*)", line):
         words = shlex.split(re.sub(r"\$\{?\w+\}?", "1", found[1]), comments=True)
         if {"--help", "--version"} & {*words}:
             return
-        arguments = parse(words)[1]
+        typed = parse(words)[1].arguments
         if words[1:2] == ["fit"]:
-            job_of(arguments, words[0])
-        elif words[0] == "run" and arguments.config.exists():
-            read_config(arguments.config, dict(map(read_override, arguments.set)), arguments.only)
+            task_of_line(words)
+        elif words[0] == "run" and typed["config"].exists():
+            overrides = dict(map(read_override, typed.get("overrides", ())))
+            read_config(typed["config"], overrides, typed.get("only", ()))
 
 
 def run_shell(lines, jaxmuto):
@@ -62,7 +62,7 @@ def run_shell(lines, jaxmuto):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, here, jaxmuto, cache, monkeypatch):
+def test_the_examples_run(page, here, jaxmuto, cache, task_of_line, monkeypatch):
     for folder in ("configs", "experiments"):
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
@@ -90,7 +90,7 @@ def test_the_examples_run(page, here, jaxmuto, cache, monkeypatch):
             lines = [line.strip() for line in text.replace("\\\n", " ").splitlines()]
             lines = [line for line in lines if line[:1] not in "#" and not SETUP.search(line)]
             for line in lines:
-                validate(line)
+                validate(line, task_of_line)
             if is_run:
                 run_shell(lines, jaxmuto)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from jaxmuto.cli.fitting import job_of
-from jaxmuto.cli.main import COMMANDS, parse
+from jaxmuto.cli.main import COMMANDS
+from jaxmuto.runs.records import load
+from jaxmuto.task import Result
 
 FIT = "topics fit en=en.jsonl de=de.jsonl"
 TAG = "tags fit en=en.conllu de=de.conllu"
@@ -92,12 +93,10 @@ def test_an_absent_device_is_an_error(here, jaxmuto):
 def test_a_failed_overwrite_keeps_the_earlier_run(
     error, cause, here, workspace, jaxmuto, contents, monkeypatch
 ):
-    from jaxmuto.runs.records import Result, load
-
     def fail(*_):
         raise error
 
-    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", lambda *_: Result(load("topics-run")))
+    monkeypatch.setattr("jaxmuto.topics.task.TopicTask.fit", lambda *_: Result(load("topics-run")))
     monkeypatch.setattr("jaxmuto.report.page.write_report", fail)
     assert jaxmuto(f"{FIT} --out tags-run --overwrite").refused(cause)
     assert contents(here / "tags-run") == contents(workspace / "tags-run")
@@ -106,47 +105,43 @@ def test_a_failed_overwrite_keeps_the_earlier_run(
 def test_a_full_disk_keeps_the_last_checkpoint(here, jaxmuto, monkeypatch):
     import numpy as np
 
-    from jaxmuto.runs.records import Result, load
-
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    def fill_the_disk(_, job, monitor):
+    def fill_the_disk(task, monitor, cache):
         monitor.save("stage", {"done": np.array(1)})
         with monkeypatch.context() as patch:
             patch.setattr(np, "save", full)
             monitor.save("stage", {"done": np.array(2)})
 
-    def resume(_, job, monitor):
+    def resume(task, monitor, cache):
         assert monitor.restore("stage") == {"done": 1}
         return Result(load("topics-run"))
 
-    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", fill_the_disk)
+    monkeypatch.setattr("jaxmuto.topics.task.TopicTask.fit", fill_the_disk)
     assert jaxmuto(f"{FIT} --out new").refused("stage.npz: No space left")
-    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", resume)
+    monkeypatch.setattr("jaxmuto.topics.task.TopicTask.fit", resume)
     assert jaxmuto(f"{FIT} --out new").status == 0 and not Path("new/.unfinished").exists()
 
 
 def test_fit_prints_topics_and_replaces_a_run_when_asked(here, jaxmuto, monkeypatch):
-    from jaxmuto.runs.records import Result, load
-
     model = load("topics-run")
-    monkeypatch.setattr("jaxmuto.runs.fitter.Fitter.fit", lambda *_: Result(model))
+    monkeypatch.setattr("jaxmuto.topics.task.TopicTask.fit", lambda *_: Result(model))
     ended = jaxmuto(f"{FIT} --out tags-run --overwrite")
     assert ":".join(model.top_pairs(0)[0][0]) in ended.out
     assert load("tags-run").pairs == model.pairs
 
 
-def test_options_go_anywhere_and_defaults_follow_the_method():
+def test_options_go_anywhere_and_defaults_follow_the_method(task_of_line):
     line = "--prior edit en=a=b --method paper --stop-words de=s de=c --prior mcca --out run"
-    job = job_of(parse(["topics", "fit", *line.split()])[1], "topics")
-    assert job.inputs.texts == {"en": Path("a=b"), "de": Path("c")}
-    assert (job.settings.sweeps, job.settings.chains) == (250, 1)
-    assert job.settings.prior == ("edit", "mcca") and job.settings.stop_words == {"de": Path("s")}
+    task = task_of_line(["topics", "fit", *line.split()])
+    assert task.inputs.texts == {"en": Path("a=b"), "de": Path("c")}
+    assert (task.settings.sweeps, task.settings.chains) == (250, 1)
+    assert task.settings.prior == ("edit", "mcca") and task.settings.stop_words == {"de": Path("s")}
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help(command, jaxmuto):
     assert command in jaxmuto("--help").out
     ended = jaxmuto(f"{command} --help")
-    assert ended.status == 0 and ended.out.startswith(f"usage: jaxmuto {command}")
+    assert ended.status == 0 and ended.out.startswith(f"Usage: jaxmuto {command}")

@@ -59,7 +59,7 @@ def test_the_verdict_grades_disagreement(refitted, shared, agreement, words):
         (NOISE - 50 * (np.arange(200) < 100), True, "have mixed"),
         (NOISE + 5 * np.arange(3)[:, None], False, "have not mixed"),
         (NOISE[:, :10], None, "only rough"),
-        (NOISE[:, :10] + 20 * np.arange(3)[:, None], False, "have not mixed"),
+        (NOISE[:, :16] + 20 * np.arange(3)[:, None], False, "have not mixed"),
         (NOISE[:, :1], None, "not available"),
         (NOISE * 0, None, "no R-hat"),
         (NOISE * np.nan, None, "no R-hat"),

@@ -42,40 +42,34 @@ def read(tmp_path, monkeypatch):
 
 
 def test_axes_multiply_and_an_experiment_may_fix_one(read):
-    cells = read(BOTH)
-    assert len(cells) == 9 and len({cell.folder for cell in cells}) == 9
-    assert cells[7].folder == Path("topics/seed-1_disjoint_halves-true_prior-ding")
-    job = cells[7].job
-    assert (job.settings.seed, job.score.paired, job.score.disjoint_halves) == (1, True, True)
-    assert (cells[8].folder, cells[8].job.settings.seed, cells[8].job.score) == (
-        Path("tags"),
-        7,
-        None,
-    )
+    tasks = read(BOTH)
+    assert len(tasks) == 9
+    task = tasks[Path("topics/seed-1_disjoint_halves-true_prior-ding")]
+    assert (task.settings.seed, task.score.paired, task.score.disjoint_halves) == (1, True, True)
+    assert (tasks[Path("tags")].settings.seed, tasks[Path("tags")].score) == (7, None)
 
 
 def test_paths_start_at_the_config_and_overrides_at_the_working_folder(read):
-    job = read(BOTH)[1].job
-    assert job.inputs.texts == {"en": Path.cwd() / "data/en", "de": Path("configs/de$")}
-    assert job.settings.dictionary == (Path("configs/ding.txt"),)
-    job = read(BOTH, "texts.de=other", "dictionary=mine", only=["topics"])[1].job
-    assert job.inputs.texts == {"en": Path.cwd() / "data/en", "de": Path.cwd() / "other"}
-    assert job.settings.dictionary == (Path.cwd() / "mine",)
+    task = [*read(BOTH).values()][1]
+    assert task.inputs.texts == {"en": Path.cwd() / "data/en", "de": Path("configs/de$")}
+    assert task.settings.dictionary == (Path("configs/ding.txt"),)
+    task = [*read(BOTH, "texts.de=other", "dictionary=mine", only=["topics"]).values()][1]
+    assert task.inputs.texts == {"en": Path.cwd() / "data/en", "de": Path.cwd() / "other"}
+    assert task.settings.dictionary == (Path.cwd() / "mine",)
 
 
 def test_overrides_reach_the_experiments_that_have_the_key(read):
-    cells = read(BOTH, "seed=3", "topics=[5, 10]", "disjoint_halves=false", "prior=ding")
-    assert [str(cell.folder) for cell in cells] == [
+    tasks = read(BOTH, "seed=3", "topics=[5, 10]", "disjoint_halves=false", "prior=ding")
+    assert list(map(str, tasks)) == [
         "topics/seed-3_disjoint_halves-false_prior-ding_topics-5",
         "topics/seed-3_disjoint_halves-false_prior-ding_topics-10",
         "tags",
     ]
-    assert [cell.job.settings.seed for cell in cells] == [3, 3, 3]
+    assert [task.settings.seed for task in tasks.values()] == [3, 3, 3]
 
 
 def test_a_list_is_the_value_of_a_setting_that_takes_one(read):
-    [cell] = read(TOPICS, 'prior=["edit", "mcca"]')
-    assert cell.folder == Path() and cell.job.settings.prior == ("edit", "mcca")
+    assert read(TOPICS, 'prior=["edit", "mcca"]')[Path()].settings.prior == ("edit", "mcca")
     assert len(read(TOPICS, 'grid.prior=["edit", "mcca"]')) == 2
 
 
@@ -122,15 +116,17 @@ def test_faults_name_the_file_and_the_cause(text, cause, read):
 
 @given(st.lists(st.text(min_size=1), min_size=1, max_size=4, unique_by=str.casefold))
 def test_any_value_gives_a_plain_folder_name_of_its_own(values):
-    cells = read_config({"model": "topics", "synthetic": 50, "grid": {"id_column": values}})
-    assert len({cell.folder for cell in cells}) == len(values)
-    assert all(len(cell.folder.parts) == 1 and len(cell.folder.name) < 80 for cell in cells)
+    tasks = read_config({"model": "topics", "synthetic": 50, "grid": {"id_column": values}})
+    assert len(tasks) == len(values)
+    assert all(len(folder.parts) == 1 and len(folder.name) < 80 for folder in tasks)
 
 
 KEYS = st.sampled_from(
     [
         "grid",
         "score",
+        "defaults",
+        "priors",
         "experiments",
         "name",
         "texts",
@@ -163,8 +159,8 @@ def test_no_config_ends_in_a_traceback(model, table, key, value):
 )
 def test_the_shipped_configs_are_valid(path, monkeypatch):
     monkeypatch.setenv("JAXMUTO_DATA", "data")
-    cells = read_config(path)
+    tasks = read_config(path)
     if path.name == "quick.toml":
-        assert len(cells) >= 4 and {cell.job.model for cell in cells} == {"topics", "tags"}
-        assert not any(cell.job.paths() for cell in cells)
-    assert cells
+        assert len(tasks) >= 4 and {task.kind for task in tasks.values()} == {"topics", "tags"}
+        assert not any(task.paths() for task in tasks.values())
+    assert tasks

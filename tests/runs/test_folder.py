@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from jaxmuto.errors import InputError
+from jaxmuto.runs.fingerprints import Fingerprints
 from jaxmuto.runs.folder import RunFolder
-from jaxmuto.runs.jobs import Fingerprints, Job
+from jaxmuto.topics.task import TopicTask
 
 
 def publish(path, mark, *names):
@@ -58,6 +59,7 @@ def test_another_job_neither_uses_nor_removes_checkpoints(tmp_path, caplog):
         (first / "stage.npz").touch()
     folder.check([], overwrite=False)
     with caplog.at_level(logging.WARNING), folder.working("second") as second:
+        folder.note_checkpoints(second)
         assert second != first and not second.exists()
     assert "starts afresh" in caplog.text and (first / "stage.npz").exists()
 
@@ -70,7 +72,7 @@ def test_one_folder_serves_one_process(tmp_path):
 def test_fingerprints_follow_settings_and_contents_but_not_names(tmp_path):
     def fingerprint(name, **settings):
         texts = {"en": tmp_path / name, "de": tmp_path / "b"}
-        return Fingerprints().of_job(Job.create("topics", {"texts": texts, **settings}))
+        return Fingerprints().of_task(TopicTask.create({"texts": texts, **settings}))
 
     (tmp_path / "folder").mkdir()
     for name in ("a", "b", "folder/1"):

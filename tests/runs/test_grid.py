@@ -8,8 +8,8 @@ import pytest
 
 import jaxmuto
 from jaxmuto.cli.main import main
-from jaxmuto.runs.fitter import Fitter
 from jaxmuto.tagging.protocol import GoldCorpus
+from jaxmuto.tagging.task import TagTask
 from jaxmuto.text.treebank import Treebank
 
 
@@ -30,7 +30,7 @@ def statuses(outcomes):
     return [outcome.status for outcome in outcomes]
 
 
-def test_cells_share_their_text_and_finished_ones_are_skipped(config, tmp_path, monkeypatch):
+def test_runs_share_their_text_and_finished_ones_are_skipped(config, tmp_path, monkeypatch):
     reads, read = [], GoldCorpus.__init__
     monkeypatch.setattr(GoldCorpus, "__init__", lambda *own: reads.append(read(*own)))
     assert statuses(jaxmuto.run(config, tmp_path / "out", {"seed": [0, 1]})) == ["done"] * 4
@@ -56,17 +56,17 @@ def test_unscored_fits_share_one_alignment(config, tmp_path, monkeypatch):
     assert [str(own.error) for own in outcomes] == [f"fitted with {links}"] * 4 and aligned == [1]
 
 
-def test_a_failure_stops_no_other_cell_and_is_retried(config, tmp_path, monkeypatch):
-    fit = Fitter.fit
+def test_a_failure_stops_no_other_run_and_is_retried(config, tmp_path, monkeypatch):
+    fit = TagTask.fit
     with monkeypatch.context() as patch:
-        patch.setattr(Fitter, "fit", lambda *own: 1 / own[1].settings.seed and fit(*own))
+        patch.setattr(TagTask, "fit", lambda *own: 1 / own[0].settings.seed and fit(*own))
         outcomes = jaxmuto.run(config, tmp_path / "out")
     assert statuses(outcomes) == ["failed", "done", "done"] * 2
     assert isinstance(outcomes[0].error, ZeroDivisionError) and not outcomes[0].folder.exists()
     assert statuses(jaxmuto.run(config, tmp_path / "out")) == ["done", "skipped", "skipped"] * 2
 
 
-def test_a_failed_cell_fails_the_command(config, tmp_path, capsys):
+def test_a_failed_run_fails_the_command(config, tmp_path, capsys):
     (tmp_path / "a.toml").write_text(
         'model = "tags"\ntexts.en = "en.conllu"\nscore.reference = "noun"\n'
         "grid.train_share = [0.001, 0.5]"
@@ -76,7 +76,7 @@ def test_a_failed_cell_fails_the_command(config, tmp_path, capsys):
     assert (tmp_path / "out/train_share-0.5/metrics.json").exists()
 
 
-def test_changed_inputs_are_refused_before_any_cell_runs(config, tmp_path):
+def test_changed_inputs_are_refused_before_any_run_starts(config, tmp_path):
     jaxmuto.run(config, tmp_path / "out", {"seed": 2, "reference": "noun"})
     with (tmp_path / "en.conllu").open("a") as file:
         file.write("\n")

@@ -1,4 +1,4 @@
-"""One experiment of a config: its keys, its grid, and the cells that they give."""
+"""The keys of one experiment of a config: the fixed ones, and the axes of its grid."""
 
 import hashlib
 import itertools
@@ -7,12 +7,14 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple, get_origin
+from typing import Any, get_origin
 
 from jaxmuto.errors import InputError, suggest
-from jaxmuto.paths import typed_path
+from jaxmuto.inputs import FunctionPath
+from jaxmuto.paths import is_standard_stream, typed_path
 from jaxmuto.runs.datasets import DATA_VARIABLE, data_folder
-from jaxmuto.runs.jobs import SCORE, Declarations, Job, declarations, leaf_types
+from jaxmuto.settings import leaf_types
+from jaxmuto.task import DEFAULTS, SCORE, Task
 
 Keys = dict[str, Any]
 """A config's keys, in which `score.` marks those of the `score` table."""
@@ -24,23 +26,12 @@ FOLDER_NAME = re.compile(r"\w[\w.+-]{0,79}")
 _LABEL_CHARACTERS = 40
 
 
-class Cell(NamedTuple):
-    """One run of a config."""
-
-    folder: Path
-    """Relative to the folder of the whole config."""
-    experiment: str | None
-    labels: dict[str, Any]
-    """Its step on each axis of the grid."""
-    job: Job
-
-
-class Experiment:
+class Axes:
     """Fixed keys and the axes of a grid, built up layer by layer."""
 
-    def __init__(self, name: str | None, model: Any, base: Path) -> None:
-        self.name, self.model, self.base = name, model, base
-        self.fields = _fields(declarations(model))
+    def __init__(self, name: str | None, kind: type[Task], base: Path) -> None:
+        self.name, self.kind, self.base = name, kind, base
+        self.fields = kind.fields()
         self.fixed: Keys = {}
         self.axes: dict[str, Axis] = {}
         self.with_cases: set[str] = set()
@@ -89,8 +80,8 @@ class Experiment:
             return False
         return True
 
-    def cells(self) -> Iterator[Cell]:
-        """A cell for each mix of steps."""
+    def tasks(self) -> Iterator[tuple[Path, Task]]:
+        """A task for each mix of steps, with its folder relative to that of the whole config."""
         folders, names = set(), list(map(self._short_name, self.axes))
         for steps in itertools.product(*self.axes.values()):
             labels = {name: label for name, (label, _) in zip(names, steps, strict=True)}
@@ -99,11 +90,26 @@ class Experiment:
                 raise InputError(f"the grid holds {folder} twice")
             folders.add(folder.casefold())
             try:
-                keys = _nested(self.fixed | _joined(steps), self.forced)
-                job = Job.create(self.model, keys, self._locate)
+                task = self._task(_joined(steps), labels)
             except InputError as error:
                 raise InputError(f"{folder}: {error}" if folder else str(error)) from None
-            yield Cell(Path(self.name or "", folder), self.name, labels, job)
+            yield Path(self.name or "", folder), task
+
+    def _task(self, varied: Keys, labels: dict[str, Any]) -> Task:
+        fixed, changed = dict(self.fixed), varied | self.forced
+        defaults = fixed.pop(DEFAULTS, {})
+        if not isinstance(defaults, Mapping):
+            raise InputError(f"{DEFAULTS} must be a table, as in a finished run's config.toml")
+        # What an earlier run's method filled in holds only for that method, and only as written.
+        renamed = self.kind.settings_class.renamed
+        filled = {key for key, own in defaults.items() if key != "method" and fixed.get(key) == own}
+        is_same = (fixed | changed).get("method") == defaults.get("method")
+        repeated = filled - {renamed.get(key, key) for key in changed} if is_same else set()
+        fixed = {key: own for key, own in fixed.items() if key in repeated or key not in filled}
+        keys = _nested(fixed | varied, self.forced)
+        return self.kind.create(
+            keys, self._locate, experiment=self.name, labels=labels, repeated=frozenset(repeated)
+        )
 
     def _is_scored(self) -> bool:
         varied = [key for axis in self.axes.values() for _, keys in axis for key in keys]
@@ -134,6 +140,8 @@ class Experiment:
         raise InputError(f"{_GRID}.{key} must be a list of values, or a table of named tables")
 
     def _locate(self, path: Path) -> Path:
+        if is_standard_stream(path):
+            return path
         try:
             expanded = Template(str(path)).substitute(_environment())
         except KeyError as missing:
@@ -148,7 +156,7 @@ class Experiment:
             return {name: self._from_here(key, item) for name, item in value.items()}
         if isinstance(value, list | tuple):
             return [self._from_here(key, item) for item in value]
-        if Path not in leaf_types(self.fields[key].annotation):
+        if value == "-" or not {Path, FunctionPath} & leaf_types(self.fields[key].annotation):
             return value
         return str(typed_path(str(value)).absolute()).replace("$", "$$")
 
@@ -159,11 +167,6 @@ def _environment() -> dict[str, str]:
     if folder := data_folder():
         variables[DATA_VARIABLE] = str(folder.absolute())
     return variables
-
-
-def _fields(declared: Declarations) -> dict[str, Any]:
-    scored = {f"{SCORE}.{name}": field for name, field in declared.score.model_fields.items()}
-    return {**declared.inputs.model_fields, **declared.settings.model_fields, **scored}
 
 
 def _flat(table: Mapping[str, Any]) -> Keys:

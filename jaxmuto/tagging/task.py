@@ -1,0 +1,138 @@
+"""The tagger's side of a run: its inputs and its fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, field_validator
+
+from jaxmuto.errors import InputError
+from jaxmuto.inputs import Inputs
+from jaxmuto.tagging.settings import ProtocolSettings, TagSettings
+from jaxmuto.task import SCORE, Result, Task, TextCache
+from jaxmuto.text.settings import ReadSettings
+
+if TYPE_CHECKING:
+    from jaxmuto.sampling.monitor import Monitor
+    from jaxmuto.tagging.estimator import Tagger
+    from jaxmuto.tagging.evaluation.scores import TagScore
+    from jaxmuto.text.treebank import Treebank
+
+
+class TagInputs(Inputs):
+    """The inputs of a tagger."""
+
+    lexicon: dict[str, Path] = Field(
+        default_factory=dict,
+        description="A language's lexicon, or a treebank to read one off, as `LANG=FILE`.",
+    )
+    links: dict[str, Path] = Field(
+        default_factory=dict,
+        description="Word links in `i-j` form to use in place of the aligner's, as "
+        "`LANG,LANG=FILE`.",
+    )
+    sentence_links: tuple[Path, ...] = Field(
+        default=(), description="The sentence alignment files of TEI input."
+    )
+    gold: dict[str, Path] = Field(
+        default_factory=dict,
+        description="Tagged text on which to score the finished tagger, as `LANG=FILE`.",
+    )
+
+    @field_validator("links")
+    @classmethod
+    def _two_languages(cls, links: dict[str, Path]) -> dict[str, Path]:
+        if any(pair.count(",") != 1 for pair in links):
+            raise ValueError("name both languages, as in en,de=FILE")
+        return links
+
+
+@dataclass(frozen=True)
+class TagTask(Task):
+    """A fit of the tagger, or the scoring protocol."""
+
+    kind = "tags"
+    stored_kind = "tagger"
+    inputs_class = TagInputs
+    settings_class = TagSettings
+    score_class = ProtocolSettings
+
+    inputs: TagInputs
+    settings: TagSettings
+    score: ProtocolSettings | None = None
+
+    @staticmethod
+    def model_class() -> type[Tagger]:
+        from jaxmuto.tagging.estimator import Tagger
+
+        return Tagger
+
+    def check(self) -> None:
+        inputs = self.inputs
+        given = {name for name, value in inputs if value} - {"priors", "synthetic"}
+        if inputs.synthetic:
+            if given:
+                raise InputError("a synthetic corpus brings its own texts, lexicons and gold tags")
+        elif not inputs.texts:
+            raise InputError("give texts in 1 or more languages, as LANG=PATH or in [texts]")
+        elif self.score is None and not inputs.lexicon:
+            raise InputError("give a lexicon for at least one language (--lexicon LANG=FILE)")
+        elif self.score and given - {"texts", "sentence_links"}:
+            raise InputError(f"[{SCORE}] takes lexicons, links and gold tags from the texts alone")
+
+    def text_key(self) -> str:
+        used = [getattr(self.settings, name) for name in ReadSettings.model_fields]
+        inputs = self.inputs
+        return repr((self.kind, inputs.texts, inputs.synthetic, inputs.sentence_links, used))
+
+    def fit(self, monitor: Monitor, cache: TextCache) -> Result:
+        from jaxmuto.sampling.devices import device_mesh
+        from jaxmuto.tagging.alignment.pairs import align_all
+        from jaxmuto.tagging.protocol import GoldCorpus
+        from jaxmuto.tagging.synthetic import draw_corpus
+        from jaxmuto.text.languages import find_language
+        from jaxmuto.text.parallel import read_parallel
+
+        inputs, settings, size = self.inputs, self.settings, self.inputs.synthetic
+        # A synthetic corpus is the same for every seed, as a real one would be.
+        drawn = cache.once(self, "synthetic", lambda: draw_corpus(sentences=size)) if size else None
+        texts = drawn.treebanks if drawn else inputs.texts
+        reading = texts, settings, inputs.sentence_links
+        if self.score is not None:
+            corpus = cache.once(self, "gold", lambda: GoldCorpus(*reading))
+            evaluation = corpus.evaluate(settings, self.score, monitor, **inputs.extensions())
+            return Result(evaluation.tagger, evaluation.metrics, evaluation)
+
+        gold = {
+            find_language(label, texts): _read_gold(path, label, settings.encoding)
+            for label, path in inputs.gold.items()
+        }
+        text = cache.once(self, "text", lambda: read_parallel(*reading))
+        links: Any = {tuple(pair.split(",")): path for pair, path in inputs.links.items()}
+        if cache.several and not links and settings.aligns:
+            mesh = device_mesh(settings.device)
+            links = cache.once(self, "links", lambda: align_all(text, mesh, monitor))
+        lexicons = drawn.lexicons if drawn else inputs.lexicon
+        tagger = self.model_class()(**settings.chosen())
+        tagger.fit(text, lexicons, links=links, monitor=monitor, **inputs.extensions())
+        scores = {language: tagger.score(own, language) for language, own in gold.items()}
+        return Result(tagger, accuracies(scores) if scores else None, scores)
+
+
+def accuracies(scores: Mapping[str, TagScore]) -> dict[str, Any]:
+    """Each language's `TagScore` as the metrics that the protocol gives."""
+    each = {language: score.accuracy for language, score in scores.items()}
+    return {"accuracy": sum(each.values()) / len(each), "accuracy_by_language": each}
+
+
+def _read_gold(path: Path, language: str, encoding: str) -> Treebank:
+    """Tagged text to score against. One with no tags is refused here, before the fit."""
+    from jaxmuto.text.treebank import read_sentences
+
+    treebank = read_sentences(path, language, ReadSettings(encoding=encoding))
+    if treebank.tags is None:
+        raise InputError(f"{path} carries no tags to score against")
+    return treebank

@@ -1,0 +1,1 @@
+"""How metadata change the prevalence of a fitted model's topics."""

@@ -6,6 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
+from jaxmuto.sampling.diagnostics import effective_sample_size, split_r_hat
+
+_COLUMNS = ("site", "mean", "sd", "low", "high", "r_hat", "effective_sample_size")
+_MOST_JUDGED = 10_000
+
 
 class SiteDraws(NamedTuple):
     """What the chains found for a program of priors."""
@@ -20,6 +25,23 @@ class SiteDraws(NamedTuple):
         """Some of the chains, in the order given."""
         sites, priors = ({n: x[chains] for n, x in own.items()} for own in (self[0], self[2]))
         return SiteDraws(sites, self.diverging[chains], priors)
+
+    def summary(self) -> dict[str, list[Any]]:
+        """Columns with a row for each number of each site, such as `trend[3]`.
+
+        `low` and `high` bound a 95% interval. R-hat and the effective sample size are None where
+        they are undefined, and for a site of over 10,000 numbers.
+        """
+        rows = []
+        for name, draws in self.sites.items():
+            cells = draws.reshape(*draws.shape[:2], -1).astype(float)
+            bounds = np.quantile(cells, [0.025, 0.975], axis=(0, 1))
+            moments = np.transpose([cells.mean((0, 1)), cells.std((0, 1)), *bounds]).tolist()
+            for cell, index in enumerate(np.ndindex(draws.shape[2:])):
+                own, judged = cells[..., cell], len(moments) <= _MOST_JUDGED
+                mixing = (split_r_hat(own), effective_sample_size(own)) if judged else (None, None)
+                rows.append((f"{name}{list(index) or ''}", *moments[cell], *mixing))
+        return {column: [row[place] for row in rows] for place, column in enumerate(_COLUMNS)}
 
     def flat(self) -> dict[str, np.ndarray]:
         """The arrays under names that all start with `extension/`, for a bundle."""

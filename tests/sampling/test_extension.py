@@ -105,3 +105,13 @@ def test_the_kernel_lowers_for_accelerators_without_float64_or_host_calls():
     arguments = keys, program.init.eval_shape(keys, data), data, np.int32(0), np.int32(1)
     module = jax.export.export(program.advance, platforms=["cuda", "tpu"])(*arguments).mlir_module()
     assert "stablehlo.while" in module and "xf64>" not in module and "callback" not in module
+
+
+def test_the_summary_has_a_row_for_each_number_of_each_site():
+    noise = np.random.default_rng(0).normal(size=(2, 2000, 2, 1))
+    sites = {"apart": noise[..., 0, 0] + [[0], [9]], "b": noise + np.array([[0], [5]])}
+    table = SiteDraws(sites, np.zeros((2, 2000), bool), {}).summary()
+    assert table["site"] == ["apart", "b[0, 0]", "b[1, 0]"]
+    found = [table[name][2] for name in ("mean", "sd", "low", "high", "r_hat")]
+    np.testing.assert_allclose(found, [5, 1, 3.04, 6.96, 1], atol=0.1)
+    assert table["r_hat"][0] > 1.5

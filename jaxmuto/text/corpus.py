@@ -1,6 +1,6 @@
 """Documents as one flat array of word indices."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, repeat
@@ -17,7 +17,8 @@ Part = tuple[Int32[np.ndarray, " tokens"], Int64[np.ndarray, " documents+1"]]
 """The words and the offsets of consecutive documents."""
 
 
-def _without_gaps(part: Part) -> Part:
+def without_gaps(part: Part) -> Part:
+    """The part without its words of index -1."""
     words, offsets = part
     kept = np.flatnonzero(words >= 0)
     return words.take(kept), np.searchsorted(kept, offsets)
@@ -45,17 +46,15 @@ class Corpus:
     offsets: Int64[np.ndarray, " documents+1"]
 
     @classmethod
-    def joined(cls, ids: list[str], vocabulary: Sequence[str], parts: Iterable[Part]) -> "Corpus":
-        """The parts' documents over the words that they use, sorted. An index of -1 is no word."""
-        kept = list(in_threads(_without_gaps, parts))
+    def joined(cls, ids: list[str], vocabulary: Sequence[str], parts: list[Part]) -> "Corpus":
+        """The parts' documents over the words that they use, sorted. The parts are used up."""
         is_used = np.zeros(len(vocabulary), bool)
-        for words, _ in kept:
-            is_used[words] = True
+        list(in_threads(lambda part: is_used.put(part[0], True), parts))
         order = sorted(np.flatnonzero(is_used).tolist(), key=vocabulary.__getitem__)
         places = np.zeros(len(vocabulary), np.int32)
-        places[order] = range(len(order))
-        list(in_threads(lambda part: np.copyto(part[0], places.take(part[0])), kept))
-        return cls(ids, [vocabulary[word] for word in order], *_concatenated(kept))
+        places[order] = np.arange(len(order))
+        list(in_threads(lambda part: np.copyto(part[0], places.take(part[0])), parts))
+        return cls(ids, [vocabulary[word] for word in order], *_concatenated(parts))
 
     def _parts(self) -> Iterator[Part]:
         """Runs of documents whose temporary arrays stay small."""
@@ -93,7 +92,7 @@ class Corpus:
         """The documents with each word replaced by its row of indices, in which -1 is no word."""
 
         def recoded(part: Part) -> Part:
-            return _without_gaps((table.take(part[0], axis=0).ravel(), table.shape[1] * part[1]))
+            return without_gaps((table.take(part[0], axis=0).ravel(), table.shape[1] * part[1]))
 
         parts = list(in_threads(recoded, self._parts()))
         return Corpus(self.ids, list(vocabulary), *_concatenated(parts))

@@ -3,19 +3,50 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int64
+from scipy.sparse import csr_array
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
+from jaxmuto.text.grammar import count_grammar
 from jaxmuto.text.languages import language_code
+from jaxmuto.text.letters import learn_optional_letters
 from jaxmuto.text.names import learn_names
-from jaxmuto.text.phrases import learn_phrases
+from jaxmuto.text.phrases import Phrase, learn_phrases
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.text.settings import TextSettings
 from jaxmuto.text.stop_words import function_words, learn_function_words
 from jaxmuto.text.word_stream import WordStream
 
 logger = logging.getLogger(__name__)
+
+
+class LearntTerms(NamedTuple):
+    """One language's fitted pipeline, and what it makes of the documents that it learnt from."""
+
+    pipeline: Pipeline
+    corpus: Corpus
+    grammar: csr_array
+    """For each of the corpus's terms, the counts that `grammar.Grammar` describes."""
+    grammar_kinds: Int64[np.ndarray, " features"]
+
+
+class _Language(NamedTuple):
+    """What one language's text shows by itself."""
+
+    pipeline: Pipeline
+    stream: WordStream
+    ids: list[str]
+    phrases: list[Phrase]
+
+
+def _function_words(pipeline: Pipeline) -> frozenset[str]:
+    """They tell names from words even where they are not dropped."""
+    return function_words(pipeline.language) | pipeline.learnt_stop_words
 
 
 def _with_function_words(pipeline: Pipeline, stream: WordStream) -> Pipeline:
@@ -35,9 +66,41 @@ def _with_function_words(pipeline: Pipeline, stream: WordStream) -> Pipeline:
     return replace(pipeline, learnt_stop_words=learnt)
 
 
+def _learn(label: str, documents: Documents, settings: TextSettings) -> _Language:
+    pipeline = Pipeline.create(label, settings)
+    stream = pipeline.read(documents)
+    if settings.tokenized:
+        return _Language(pipeline, stream, documents.ids, [])
+    if letters := learn_optional_letters(stream):
+        logger.info("%s: the text often lacks the marks of %s, so terms do too", label, letters)
+        pipeline = replace(pipeline, optional_letters=letters)
+        stream = stream.respelt(pipeline.rules)
+    if settings.drop_function_words and not pipeline.filters_nouns(documents):
+        pipeline = _with_function_words(pipeline, stream)
+    evidence = stream, pipeline.rules, _function_words(pipeline)
+    phrases = learn_phrases(*evidence) if settings.phrases else []
+    return _Language(
+        replace(pipeline, names=learn_names(*evidence)), stream, documents.ids, phrases
+    )
+
+
+def _with_names_of_all(own: _Language, cased: set[str], phrases: set[Phrase]) -> Pipeline:
+    """Another language's `May` keeps its capital here too, unless `may` is a word here."""
+    pipeline, stream = own.pipeline, own.stream
+    fold, functional = pipeline.rules.fold, _function_words(pipeline) if cased else frozenset()
+    alike = [
+        w for w in cased if fold(w) not in functional and stream.total(w) > stream.total(fold(w))
+    ]
+    names = dict(sorted({**pipeline.names, **dict(zip(alike, alike, strict=True))}.items()))
+    used = [phrase for phrase in phrases if all(map(stream.index.__contains__, phrase))]
+    # Of two spellings with the same lemmas, the shorter is less likely to be inflected.
+    used.sort(key=lambda phrase: (sum(map(len, phrase)), phrase))
+    return replace(pipeline, names=names, phrases=(*pipeline.phrases, *used))
+
+
 def learn_terms(
     documents: Iterable[tuple[str, Documents]], settings: TextSettings
-) -> dict[str, tuple[Pipeline, Corpus]]:
+) -> dict[str, LearntTerms]:
     """Learn each language's function words, acronyms and names, and encode its documents.
 
     Parameters
@@ -50,50 +113,35 @@ def learn_terms(
     Returns
     -------
     dict
-        Each label's fitted pipeline, and what its `encode` gives for those documents.
+        Each label's fitted pipeline, what its `encode` gives for those documents, and how the
+        terms are used.
 
     Examples
     --------
     >>> texts = Documents(["a", "b"], ["They told us of the US.", "It was in the U.S."])
-    >>> pipeline, corpus = learn_terms([("en", texts)], TextSettings())["en"]
+    >>> pipeline, corpus, *_ = learn_terms([("en", texts)], TextSettings())["en"]
     >>> corpus.vocabulary, pipeline.term("us")
     (['US', 'tell'], None)
     """
-    learnt, read, names, phrases = {}, {}, {}, set()
+    languages = {}
     for label, own in documents:
-        pipeline = Pipeline.create(label, settings)
-        if settings.tokenized:
-            learnt[label] = pipeline, pipeline.encode(own)
-            continue
-        stream, nouns_only = pipeline.read(own), pipeline.filters_nouns(own)
-        if settings.drop_function_words and not nouns_only:
-            pipeline = _with_function_words(pipeline, stream)
-        functional = function_words(label) | pipeline.learnt_stop_words
-        pipeline = replace(pipeline, names=learn_names(stream, pipeline.rules, functional))
-        names |= {word: term for word, term in pipeline.names.items() if word == term}
-        if settings.phrases:
-            phrases.update(learn_phrases(stream, pipeline.rules, functional))
-        read[label] = pipeline, stream, functional, own.ids, nouns_only
+        languages[label] = _learn(label, own, settings)
         del own
-    codes = set(map(language_code, [*learnt, *read]))
+    codes = set(map(language_code, languages))
     for name in ("stop_words", "keep_words"):
         for label in getattr(settings, name):
             if language_code(label) not in codes:
                 raise InputError(f"{name} names {label!r}, which is not among the languages")
-
-    for label in list(read):
-        pipeline, stream, functional, ids, nouns_only = read.pop(label)
-        # Another language's `May` or `EU` keeps its capitals here too, unless it is a word here.
-        alike = {
-            word: word
-            for word in names
-            if (number := stream.index.get(word)) is not None
-            and stream.folded[number] not in functional
-            and stream.uses.total[number] > stream.total(stream.folded[number])
-        }
-        used = [phrase for phrase in phrases if all(map(stream.index.__contains__, phrase))]
-        used.sort(key=lambda phrase: (sum(map(len, phrase)), phrase))
-        own_names = dict(sorted({**pipeline.names, **alike}.items()))
-        pipeline = replace(pipeline, names=own_names, phrases=(*pipeline.phrases, *used))
-        learnt[label] = pipeline, pipeline.corpus(stream, ids, nouns_only)
+    names = (own.pipeline.names for own in languages.values())
+    cased = {word for terms in names for word, term in terms.items() if word == term}
+    phrases = {phrase for own in languages.values() for phrase in own.phrases}
+    learnt = {}
+    for label in list(languages):
+        language = languages.pop(label)
+        pipeline = _with_names_of_all(language, cased, phrases)
+        table = pipeline.table(language.stream)
+        counts, kinds = count_grammar(language.stream, table, settings.tokenized)
+        corpus = table.corpus(language.stream, language.ids)
+        rows = np.fromiter(map(table.number, corpus.vocabulary), np.int32)
+        learnt[label] = LearntTerms(pipeline, corpus, counts[rows], kinds)
     return learnt

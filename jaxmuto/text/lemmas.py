@@ -40,24 +40,27 @@ class Lemmatiser:
         """Whether the language's word list has `word`, as it is or in lower case."""
         return self.available and bool(self._listed(word) or self._listed(word.lower()))
 
-    def lemma(self, word: str) -> str:
+    def lemma(self, word: str, folded: str | None = None) -> str:
         """The folded lemma of a clean word. Case matters: `Stelle` is a noun, `stelle` a verb."""
-        lemma = self._fold(self.cased_lemma(word) if self.available else word)
+        lemma = folded or self._fold(word)
+        if self.available and (cased := self.cased_lemma(word, lemma)) != word:
+            lemma = self._fold(cased)
         if self._language == "de" and lemma.endswith("ß"):
             lemma = _OLD_SHARP_S.sub(r"\1ss", lemma)
         elif self._language == "de" and lemma.endswith(_PLACE_GENITIVES):
             lemma = lemma[:-1]
         return self._corrections.get(lemma, lemma)
 
-    def cased_lemma(self, word: str) -> str:
+    def cased_lemma(self, word: str, folded: str) -> str:
         """The lemma as the word list spells it: with a capital for a name or a German noun."""
         if word.isupper():
             if len(word) <= _LONGEST_ACRONYM:  # `ISS` is no form of `essen`.
                 return word
             word = word[0] + self._fold(word[1:])
+            folded = self._fold(word)
         lemma = (
             self._listed(word)
-            or self._listed(self._fold(word))
+            or (folded != word and self._listed(folded))
             or _STRATEGY.get_lemma(word, self._code)
             or word
         )

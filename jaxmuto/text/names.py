@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
+from jaxmuto.text.analysis import Case
 from jaxmuto.text.languages import capitalises_nouns, read_resource
 from jaxmuto.text.word_rules import WordRules
-from jaxmuto.text.word_stream import Case, WordStream
+from jaxmuto.text.word_stream import WordStream
 
 _LONGEST_ACRONYM = 4
 """Of those that spell an ordinary word."""
@@ -25,9 +26,12 @@ def learn_names(
     """
     uses = stream.uses
     candidates = np.flatnonzero((stream.case >= Case.TITLE) & (uses.total > uses.shouted))
+    candidates = candidates[(stream.case[candidates] == Case.UPPER) | (uses.inner[candidates] > 0)]
     index = stream.index
     lower = np.zeros(len(stream.words), np.int64)
-    twins = np.array([index.get(stream.folded[word], -1) for word in candidates.tolist()], np.int64)
+    twins = np.array(
+        [index.get(rules.fold(stream.words[word]), -1) for word in candidates.tolist()], np.int64
+    )
     lower[candidates] = np.where(twins >= 0, uses.total[twins], 0)
     is_function = stream.among(function_words)
     return _acronyms(stream, rules, function_words, lower) | _names(
@@ -49,7 +53,7 @@ def _acronyms(
     found &= (uses.inner >= least) | (calm >= np.maximum(least, 0.2 * lower))
     acronyms = {}
     for number in np.flatnonzero(found).tolist():
-        word, folded = stream.words[number], stream.folded[number]
+        word, folded = stream.words[number], stream.forms[number]
         if len(word) > _LONGEST_ACRONYM or _ROMAN_NUMBER.fullmatch(word) or not word.isalpha():
             continue
         # `ICE` beside `ice` is two words; `TV` beside `tv` is one.
@@ -68,7 +72,10 @@ def _names(
 ) -> dict[str, str]:
     uses, names = stream.uses, {}
     is_title = (stream.case == Case.TITLE) | (stream.case == Case.LONG_UPPER)
-    lemma_of = rules.lemmatiser.cased_lemma if rules.lemmas else str
+
+    def lemma_of(word: str) -> str:
+        return rules.lemmatiser.cased_lemma(word, rules.fold(word)) if rules.lemmas else word
+
     polite = (read_resource("polite") or "").split()
     # `The` and `Mr` start names, and `Me` is now and then in a title.
     ends_names = (uses.last >= 0.3 * uses.total) & (uses.last >= 0.1 * lower)
@@ -82,7 +89,7 @@ def _names(
     of_lemma = np.bincount(stream.keys, uses.inner * is_title)[stream.keys]
     is_name = (uses.inner >= np.maximum(2, lower)) & (uses.inner >= 0.9 * of_lemma)
     for number in np.flatnonzero(is_title & ~is_function & is_name).tolist():
-        word, folded = stream.words[number], stream.folded[number]
+        word, folded = stream.words[number], stream.forms[number]
         if stream.lemmas[number] not in ("", folded):
             is_guess = not (rules.lemmatiser.knows(word) or capitalises_nouns(rules.language))
             if is_guess or lemma_of(word).islower():

@@ -63,3 +63,15 @@ def folding(language: str) -> Callable[[str], str]:
         return unicodedata.normalize("NFC", clean(word).translate(spellings).lower())
 
     return folded
+
+
+@cache
+def bare_letter(letter: str) -> str:
+    """A letter without its accents, hook or stroke."""
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if marks:
+        return base if all(map(unicodedata.combining, marks)) else letter
+    try:
+        return unicodedata.lookup(unicodedata.name(letter).partition(" WITH ")[0])
+    except (KeyError, ValueError):
+        return letter

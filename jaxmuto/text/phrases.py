@@ -6,11 +6,12 @@ from itertools import product
 import numpy as np
 from jaxtyping import Int8, Int64
 
+from jaxmuto.text.analysis import Case
 from jaxmuto.text.cores import in_threads
 from jaxmuto.text.languages import capitalises_nouns
 from jaxmuto.text.spellings import Block
 from jaxmuto.text.word_rules import WordRules
-from jaxmuto.text.word_stream import Case, WordStream
+from jaxmuto.text.word_stream import WordStream
 
 Phrase = tuple[str, ...]
 """Words in their own case."""
@@ -25,12 +26,12 @@ _UNSPACED = ("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"), ("
 def phrase_term(phrase: Phrase, rules: WordRules) -> str:
     """The words folded, and joined as their script joins them."""
     spaced = not any(low <= phrase[0][-1] <= high for low, high in _UNSPACED)
-    return (" " if spaced else "").join(map(rules.fold, phrase)).replace("' ", "'")
+    return (" " if spaced else "").join(map(rules.form, phrase)).replace("' ", "'")
 
 
 def phrase_keys(phrase: Phrase, rules: WordRules) -> Iterator[Phrase]:
     """The runs of lemmas that are this phrase, whichever words have capitals."""
-    spellings = ((word, rules.fold(word)) for word in phrase)
+    spellings = ((word, rules.form(word)) for word in phrase)
     keys = (dict.fromkeys(rules.lemma(word) or pair[1] for word in pair) for pair in spellings)
     return product(*keys)
 
@@ -38,25 +39,26 @@ def phrase_keys(phrase: Phrase, rules: WordRules) -> Iterator[Phrase]:
 class PhraseFinder:
     """Finds runs of lemmas in a stream, by walking a trie from every place at once."""
 
-    def __init__(self, stream: WordStream, runs: Iterable[tuple[Sequence[int], int]]) -> None:
+    def __init__(self, stream: WordStream, runs: Iterable[Sequence[int]]) -> None:
         self._keys, self._width = stream.keys, len(stream.key_index)
         edges: dict[int, int] = {}
         labels: dict[int, int] = {}
         starts = np.zeros(self._width, np.int32)
-        for run, label in runs:
+        for label, run in enumerate(runs):
             node = 0
             for key in run:
                 node = edges.setdefault(node * self._width + key, len(edges) + 1)
             starts[run[0]] = edges[run[0]]
             labels.setdefault(node, label)
         self._starts = starts[self._keys]
+        self._is_start = self._starts > 0
         self._edges, self._targets = np.array([*sorted(edges.items()), (2**62, 0)]).T.copy()
         self._labels = np.full(len(edges) + 1, -1)
         self._labels[list(labels)] = list(labels.values())
 
     def find(self, block: Block) -> Int64[np.ndarray, "3 matches"]:
         """The first place, the last place and the label of every match, overlapping ones too."""
-        places = np.flatnonzero((self._starts > 0).take(block.items))
+        places = np.flatnonzero(self._is_start.take(block.items))
         nodes = self._starts[block.items[places]].astype(np.int64)
         found = [np.zeros((3, 0), np.int64)]
         # A block ends with a full stop, which ends every walk.
@@ -78,7 +80,7 @@ class PhraseFinder:
         A document with no capital at all, such as a typed query, needs none.
         """
         first, last, label = matches = self.find(block)
-        fits = (needs_capitals[label] == 0) | (np.minimum(case[first], case[last]) >= Case.TITLE)
+        fits = ~needs_capitals[label] | (np.minimum(case[first], case[last]) >= Case.TITLE)
         if not fits.all():
             has_capital = np.maximum.reduceat(case, block.offsets) >= Case.TITLE
             fits |= ~has_capital[block.documents(first)]
@@ -96,8 +98,7 @@ def _candidates(stream: WordStream, is_ordinary: np.ndarray) -> tuple[np.ndarray
 
     total = np.bincount(stream.keys, stream.uses.total)[stream.keys]
     is_common = total >= _LEAST_USES
-    is_term = np.fromiter(map(bool, stream.lemmas), bool)
-    is_end = is_common & is_term & np.isin(stream.case, (Case.TITLE, Case.NONE))
+    is_end = is_common & stream.has_lemma & np.isin(stream.case, (Case.TITLE, Case.NONE))
     is_middle = is_end & (stream.case == Case.TITLE)
     for number in np.flatnonzero(is_common & (stream.case == Case.LOWER)).tolist():
         word = stream.words[number]
@@ -126,9 +127,7 @@ def _candidates(stream: WordStream, is_ordinary: np.ndarray) -> tuple[np.ndarray
 
 def _evidence(stream: WordStream, runs: np.ndarray) -> np.ndarray:
     """Each run's uses in any case and with capitals, its documents, and its last word's there."""
-    finder = PhraseFinder(
-        stream, (([k for k in run if k >= 0], n) for n, run in enumerate(runs.tolist()))
-    )
+    finder = PhraseFinder(stream, ([key for key in run if key >= 0] for run in runs.tolist()))
     is_named = stream.case >= Case.NONE
     is_last = is_named & np.isin(stream.keys, runs[:, 2])
     width = len(stream.key_index)
@@ -193,7 +192,7 @@ def learn_phrases(
         is_bound &= of_first >= 0.3
         has_ordinary_end = of_first >= 0.7
     misleads = is_ordinary[first] & has_ordinary_end & ~is_linked & ~is_function[first_word]
-    misleads &= (with_capitals >= 0.6 * nearby) & (np.maximum(of_first, of_last) >= 0.5)
+    misleads &= (with_capitals >= 0.6 * nearby) & (np.maximum(of_first, of_last) >= 0.15)
     is_inseparable = (np.minimum(of_first, of_last) >= 0.7) & ~is_function[first_word]
     is_inseparable &= ~is_function[last_word]
     is_name = np.where(stream.case[first_word] == Case.NONE, is_inseparable, is_bound | misleads)

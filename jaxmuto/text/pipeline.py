@@ -8,19 +8,19 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from jaxtyping import Int32
 
-from jaxmuto.text.cores import in_threads
+from jaxmuto.text.analysis import Case, case_of
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.lemmas import Lemmatiser
-from jaxmuto.text.phrases import Phrase, PhraseFinder, phrase_keys, phrase_term
+from jaxmuto.text.phrases import Phrase, phrase_keys, phrase_term
 from jaxmuto.text.settings import TextSettings, WordSource
-from jaxmuto.text.spellings import Block, read_spellings
+from jaxmuto.text.spellings import read_spellings
 from jaxmuto.text.stop_words import function_words, listed_words
-from jaxmuto.text.word_rules import FULL_STOP, PAUSE, WordRules
-from jaxmuto.text.word_stream import Case, WordStream, case_of, expand, shouted
+from jaxmuto.text.term_table import TermTable
+from jaxmuto.text.word_rules import MARKS, WordRules
+from jaxmuto.text.word_stream import WordStream
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +54,8 @@ class Pipeline:
     """The user's words to keep, as typed."""
     homographs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a function word that also spells a noun: that noun, then the words that announce it."""
+    optional_letters: str = ""
+    """Letters that the corpus writes with and without their marks. Terms have them without."""
     learnt_stop_words: frozenset[str] = frozenset()
     names: Mapping[str, str] = field(default_factory=dict)
     """The term of each spelling that is a name or an acronym."""
@@ -116,7 +118,12 @@ class Pipeline:
         kept = frozenset(plain.fold(word) for word in self.keep_words if " " not in word)
         # A plain word keeps its lemma, so that its other forms are kept with it.
         whole = frozenset(word for word in kept if not word.isalpha())
-        return replace(plain, keep_words=whole, letters_only=self.letters_only)
+        return replace(
+            plain,
+            keep_words=whole,
+            letters_only=self.letters_only,
+            optional_letters=self.optional_letters,
+        )
 
     @cached_property
     def kept_terms(self) -> frozenset[str]:
@@ -126,12 +133,13 @@ class Pipeline:
     @cached_property
     def _stopped(self) -> frozenset[str]:
         kept = filter(str.islower, self.keep_words)
-        return (self.stop_words | self.learnt_stop_words).difference(map(self.rules.fold, kept))
+        listed = self.learnt_stop_words.union(map(self.rules.respell, self.stop_words))
+        return listed.difference(map(self.rules.form, kept))
 
     @cached_property
     def _kept(self) -> dict[str, str]:
         """The term of each kept spelling that would be dropped: `IT`, or `was` without `be`."""
-        stopped, fold, lemma = self._stopped, self.rules.fold, self.rules.lemma
+        stopped, fold, lemma = self._stopped, self.rules.form, self.rules.lemma
         kept = {}
         for word in self.keep_words:
             if " " not in word and (fold(word) in stopped or (lemma(word) or "") in stopped | {""}):
@@ -169,7 +177,7 @@ class Pipeline:
     def words_of(self, entry: str) -> Phrase:
         """The words of a short text, without its marks."""
         words = self.rules.chunk_words(entry)
-        return tuple(word for word in words if word and word not in (PAUSE, FULL_STOP))
+        return tuple(word for word in words if word and word not in MARKS)
 
     def term(self, entry: str) -> str | None:
         """An entry as the corpus would spell it, or None if it is not one surviving term."""
@@ -178,7 +186,7 @@ class Pipeline:
         if self.tokenized or not (is_one_chunk or self.phrases):
             return entry if is_one_chunk else None
         words = self.words_of(entry)
-        folded, lemmas = list(map(rules.fold, words)), list(map(rules.lemma, words))
+        folded, lemmas = list(map(rules.form, words)), list(map(rules.lemma, words))
         if len(words) > 1:
             keys = tuple(lemma or form for lemma, form in zip(lemmas, folded, strict=True))
             if keys in self._phrase_terms:
@@ -194,78 +202,47 @@ class Pipeline:
 
     def read(self, documents: Documents) -> WordStream:
         """The words of the documents, to learn from or to turn into terms."""
-        name = f"the {self.language} corpus"
-        spellings = read_spellings(documents, name, markup=True, noun_tags=self.noun_tags)
-        return WordStream.of(spellings, self.rules)
+        name, markup = f"the {self.language} corpus", not self.tokenized
+        spellings = read_spellings(documents, name, markup=markup, noun_tags=self.noun_tags)
+        if self.filters_nouns(documents):
+            tags = (tag for own in documents.tags or () for tag in own or ())
+            nouns = sum(map(self.noun_tags.__contains__, tags))
+            logger.log(
+                logging.INFO if nouns else logging.WARNING,
+                "%s: the input is tagged, so only nouns (--noun-tags) are kept: %d tokens",
+                *(self.language, nouns),
+            )
+        return WordStream.of(spellings, None if self.tokenized else self.rules)
 
     def filters_nouns(self, documents: Documents) -> bool:
         """Whether the documents' tags decide which of their words are read."""
         return bool(self.noun_tags) and any(documents.tags or ())
 
+    def table(self, stream: WordStream) -> TermTable:
+        """The steps after `read`, for its words."""
+        index = stream.index
+        special = np.flatnonzero(stream.case == Case.UPPER).tolist()
+        special += [index[word] for word in chain(self.names, self._kept) if word in index]
+        terms = (
+            self._word_terms(
+                stream.words[n], stream.forms[n], stream.lemmas[n], stream.case.item(n)
+            )
+            for n in special
+        )
+        nouns = {
+            (index[before], index[form]): noun
+            for form, (noun, *announcers) in self.homographs.items()
+            if form in index and noun not in self.dropped_terms
+            for word in announcers
+            for typed in (word, word.replace("'", "’"))
+            for before in (typed, typed.capitalize())
+            if before in index
+        }
+        is_dropped = stream.among(self._stopped)
+        own = zip(special, terms, strict=True)
+        return TermTable(stream, is_dropped, own, nouns, self._phrase_terms)
+
     def encode(self, documents: Documents) -> Corpus:
         """Every document over all the terms that survive, which are sorted by spelling."""
-        if not self.tokenized:
-            return self.corpus(self.read(documents), documents.ids, self.filters_nouns(documents))
-        spellings = read_spellings(documents, f"the {self.language} corpus", markup=False)
-        splits = [*map(str.split, spellings.chunks), *([token] for token in spellings.tokens)]
-        words, blocks = expand(spellings, splits)
-        numbers = np.append([-1, -1], np.arange(len(words) - 2)).astype(np.int32)
-        parts = in_threads(lambda block: (numbers.take(block.items), block.offsets), blocks)
-        return Corpus.joined(documents.ids, words[2:], parts)
-
-    def corpus(self, stream: WordStream, ids: list[str], nouns_only: bool) -> Corpus:
-        """The terms of what `read` gave. The stream's blocks are used up."""
-        numbers: dict[str, int] = {"": -1}
-
-        def number(term: str) -> int:
-            return numbers.setdefault(term, len(numbers) - 1)
-
-        own = map(
-            self._word_terms, stream.words, stream.folded, stream.lemmas, stream.case.tolist()
-        )
-        both = np.fromiter((number(term) for pair in own for term in pair), np.int32)
-        plain, marked = both[::2].copy(), both[1::2].copy()
-        runs, labels = [], []
-        for keys, (term, is_name) in self._phrase_terms.items():
-            if all(key in stream.key_index for key in keys):
-                runs.append(([stream.key_index[key] for key in keys], len(labels)))
-                labels.append((number(term), is_name))
-        finder = PhraseFinder(stream, runs)
-        phrase_terms, needs_capitals = np.array(labels, np.int32).reshape(-1, 2).T
-        nouns = {
-            (stream.index[before], stream.index[form]): number(noun)
-            for form, (noun, *announcers) in self.homographs.items()
-            if form in stream.index and noun not in self.dropped_terms
-            for word in announcers
-            for typed in {word, word.replace("'", "’")}
-            for before in (typed, typed.capitalize())
-            if before in stream.index
-        }
-        is_special = plain != marked
-        is_special[[word for _, word in nouns]] = True
-
-        def terms_of(block: Block) -> tuple[Int32[np.ndarray, " items"], np.ndarray]:
-            items = block.items
-            terms, case = plain.take(items), stream.case.take(items)
-            places = np.flatnonzero(is_special.take(items))
-            is_calm = ~np.isin(places, shouted(case))
-            is_inner = (case[places - 1] != Case.FULL_STOP) | (case[places] == Case.UPPER)
-            terms[places[is_calm & is_inner]] = marked[items[places[is_calm & is_inner]]]
-            before, words = items[places - 1], items[places]
-            for (announcer, word), noun in nouns.items():
-                terms[places[(words == word) & (before == announcer)]] = noun
-            first, last, label = finder.apart(block, case, needs_capitals)
-            for step in range(1, (last - first).max(initial=0) + 1):
-                terms[np.minimum(first + step, last)] = -1
-            terms[first] = phrase_terms[label]
-            return terms, block.offsets
-
-        blocks = (stream.blocks.pop(0) for _ in range(len(stream.blocks)))
-        corpus = Corpus.joined(ids, list(numbers)[1:], in_threads(terms_of, blocks))
-        if nouns_only:
-            logger.log(
-                logging.INFO if len(corpus.words) else logging.WARNING,
-                "%s: the input is tagged, so only nouns (--noun-tags) are kept: %d tokens",
-                *(self.language, len(corpus.words)),
-            )
-        return corpus
+        stream = self.read(documents)
+        return self.table(stream).corpus(stream, documents.ids)

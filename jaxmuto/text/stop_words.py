@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from jaxmuto.errors import InputError
+from jaxmuto.text.analysis import Case
 from jaxmuto.text.files import read_lines
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.normalise import clean, fold
 from jaxmuto.text.spellings import Block
-from jaxmuto.text.word_stream import Case, WordStream
+from jaxmuto.text.word_stream import WordStream
 
 _STOPWORDS_ISO_CODES = {"bs": "hr", "nn": "no", "sr": "hr"}
 _SERBIAN_PAIRS = {"lj": "љ", "nj": "њ", "dž": "џ"}
@@ -25,7 +26,7 @@ _ENTRY = re.compile(r'[^\s,;"\[\]]+')
 _PHRASE = re.compile(r'[^\t,;"\[\]]+')
 
 _FULL_LIST = 200
-_LEAST_TOKENS, _LEAST_TYPES = 2000, 300
+_LEAST_TOKENS, _LEAST_TYPES, _LEAST_USES = 2000, 300, 10
 _COMMONEST = 200
 _PASSAGE = 1000
 
@@ -65,15 +66,19 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     """
     listed = function_words(language)
     is_word = np.isin(stream.case, (Case.LOWER, Case.NONE))
-    totals = stream.uses.total * (is_word & np.fromiter(map(bool, stream.lemmas), bool))
-    tokens = stream.uses.total[Case.OTHER :].sum()
-    if tokens < _LEAST_TOKENS or len(stream.words) < _LEAST_TYPES:
+    totals = stream.uses.total * (is_word & stream.has_lemma)
+    tokens = stream.uses.total[stream.case >= Case.OTHER].sum()
+    if (
+        read_resource("stop", language)
+        or tokens < _LEAST_TOKENS
+        or len(stream.words) < _LEAST_TYPES
+    ):
         return frozenset()
-    commonest = np.flatnonzero(totals > max(np.sort(totals)[-_COMMONEST - 1], 9))
-    words = [stream.folded[word] for word in commonest]
+    commonest = np.flatnonzero(totals > max(np.sort(totals)[-_COMMONEST - 1], _LEAST_USES))
+    words = [stream.forms[word] for word in commonest]
     own_script = script(words)
     usable = sum(script([word]) == own_script for word in listed)
-    if read_resource("stop", language) or usable >= _FULL_LIST or not words:
+    if usable >= _FULL_LIST or not words:
         return frozenset()
     column = np.full(len(stream.words), len(words), np.int32)
     column[commonest] = range(len(words))
@@ -99,8 +104,9 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     found = frozenset(np.array(words, object)[is_even & is_common])
     # The rarer forms of a pronoun go with those that make up most of its uses.
     dropped = np.bincount(stream.keys, totals * stream.among(found | listed))
-    is_dropped = dropped > np.maximum(0.5 * np.bincount(stream.keys, totals), 9)
-    return found.union(compress(stream.key_index, is_dropped)) - listed
+    is_dropped = dropped > np.maximum(0.5 * np.bincount(stream.keys, totals), _LEAST_USES)
+    stems = set(compress(stream.key_index, is_dropped)).difference(words)
+    return (found | stems) - listed
 
 
 def read_stop_words(path: Path, encoding: str, entry: re.Pattern[str] = _ENTRY) -> list[str]:

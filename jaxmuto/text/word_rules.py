@@ -3,20 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 from jaxmuto.text.codes import code_term, with_numbers_joined
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.lemmas import Lemmatiser
-from jaxmuto.text.normalise import clean, folding
+from jaxmuto.text.normalise import bare_letter, clean, folding
 from jaxmuto.text.words import HYPHEN, SIMPLE_CHUNK, is_address, split_chunk
 
 # Marks stand among the words as halves of surrogate pairs, which no clean text holds.
-PAUSE = "\ud800"
-"""A comma, a bracket or a number: no name reaches across it."""
-FULL_STOP = "\ud801"
-"""A mark after which any word may have a capital."""
+# No name reaches across one, and after a full stop or a quotation mark any word may have a capital.
+MARKS = FULL_STOP, PAUSE, NUMBER = "\ud800", "\ud801", "\ud802"
 
 _LONGEST_WORD = 100
 _OPENS_SENTENCE = frozenset('.!?:"“”„«»‘…|•–—¿¡。！？')
@@ -47,6 +45,8 @@ def _is_word(word: str) -> bool:
 
 
 def _mark(marks: str) -> str:
+    if marks.isdigit():
+        return NUMBER
     return PAUSE if _OPENS_SENTENCE.isdisjoint(marks) else FULL_STOP
 
 
@@ -58,13 +58,14 @@ class WordRules:
     lemmas: bool
     stop_words: frozenset[str]
     keep_words: frozenset[str]
-    """Folded words that are neither split nor lemmatised."""
+    """Folded words with digits or symbols, which stay whole."""
     letters_only: bool
     """Whether to know nothing of acronyms and of words with digits, as the first release did."""
+    optional_letters: str = ""
+    """Letters that terms spell without their accents or hooks."""
 
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        values = self.language, self.lemmas, self.stop_words, self.keep_words, self.letters_only
-        return type(self), values
+    def __getstate__(self) -> dict[str, object]:
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
     @cached_property
     def lemmatiser(self) -> Lemmatiser:
@@ -79,6 +80,18 @@ class WordRules:
     @cached_property
     def _code(self) -> str:
         return language_code(self.language)
+
+    @cached_property
+    def _bare_letters(self) -> dict[int, str]:
+        return {ord(letter): bare_letter(letter) for letter in self.optional_letters}
+
+    def respell(self, folded: str) -> str:
+        """A folded word without the optional letters."""
+        return folded.translate(self._bare_letters) if self.optional_letters else folded
+
+    def form(self, word: str) -> str:
+        """The spelling by which a word is listed: folded, and without the optional letters."""
+        return self.respell(self.fold(word))
 
     def chunk_words(self, chunk: str) -> Sequence[str]:
         """The words and marks of running text between two spaces."""
@@ -137,7 +150,7 @@ class WordRules:
     def _words(self, token: str) -> list[str]:
         """The words of one clean token: itself, its parts, or a mark."""
         if token.isalpha():
-            if token.islower() and "ʼ" not in token:
+            if token[-2:].islower() and "ʼ" not in token:
                 return [token]
             parts = [token]
         elif self.keep_words and self.fold(token) in self.keep_words:
@@ -189,15 +202,17 @@ class WordRules:
         is_plural = word[-1:] == "s" and len(word) > 2 and word[:-1].isupper()
         return word[:-1] if is_plural and self.lemmas and word.isalpha() else word
 
-    def lemma(self, word: str) -> str:
+    def lemma(self, word: str, folded: str | None = None) -> str:
         """The term of a word, were it no stop word and no name. It is empty for what is no word."""
-        folded = self.fold(word)
+        lemma = folded = folded or self.fold(word)
         if folded in self.keep_words:
-            return folded
-        if "'" in folded and folded != folded.strip("'"):  # A clitic: `l'`, `'s`.
+            pass
+        elif "'" in folded and folded != folded.strip("'"):  # A clitic: `l'`, `'s`.
             return ""
-        if _is_word(folded):
-            return self.lemmatiser.lemma(word) if self.lemmas else folded
-        if self.letters_only:
+        elif _is_word(folded):
+            lemma = self.lemmatiser.lemma(word, folded) if self.lemmas else folded
+        elif self.letters_only:
             return ""
-        return folded if _WITH_AMPERSAND.fullmatch(word) else code_term(word, folded)
+        elif not _WITH_AMPERSAND.fullmatch(word):
+            lemma = code_term(word, folded)
+        return self.respell(lemma) if self.optional_letters else lemma

@@ -1,91 +1,54 @@
 """A corpus as its words and marks, in their own case. Each distinct spelling is analysed once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int8, Int32, Int64
 from scipy.sparse import csr_array
 
-from jaxmuto.text.cores import in_threads
+from jaxmuto.text.analysis import Analysis, Case, analyse, as_they_are
+from jaxmuto.text.cores import in_processes, in_threads, worker_count
 from jaxmuto.text.spellings import Block, Spellings
-from jaxmuto.text.word_rules import FULL_STOP, PAUSE, WordRules
+from jaxmuto.text.word_rules import WordRules
 
-_LONGEST_ACRONYM = 5
 _SHOUTED_RUN = 4
+_WORKER_START = 30_000
+"""The spellings that this process analyses in the time that a worker takes to start."""
 
 
-class Case(IntEnum):
-    """How a word is written."""
-
-    FULL_STOP = 0
-    PAUSE = 1
-    OTHER = 2
-    LOWER = 3
-    NONE = 4
-    """In a script without capitals."""
-    TITLE = 5
-    UPPER = 6
-    LONG_UPPER = 7
-
-
-_OTHER, _LOWER, _NONE, _TITLE, _UPPER, _LONG_UPPER = range(Case.OTHER, len(Case))
-
-
-def case_of(word: str) -> int:
-    """The `Case` of a word. One with digits or a lone capital has none that tells anything."""
-    if word.islower():
-        return _LOWER
-    if not word[:1].isalpha() or (not word.isalpha() and any(map(str.isdigit, word))):
-        return _OTHER
-    if word.isupper():
-        return (
-            _OTHER if len(word) == 1 else _UPPER if len(word) <= _LONGEST_ACRONYM else _LONG_UPPER
-        )
-    return _TITLE if word[0].isupper() else _NONE if word == word.upper() else _LOWER
-
-
-def numbered(items: Iterable[str], first: Sequence[str]) -> tuple[dict[str, int], np.ndarray]:
-    """A number for each distinct item, after those of `first`, and the items as these numbers."""
-    index = defaultdict(count(len(first)).__next__, zip(first, count()))
+def _numbered(items: Iterable[str]) -> tuple[dict[str, int], Int32[np.ndarray, " items"]]:
+    """A number for each distinct item, and the items as these numbers."""
+    index: defaultdict[str, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(index.__getitem__, items), np.int32)
     index.default_factory = None
     return index, numbers
 
 
-def expand(spellings: Spellings, splits: Sequence[Sequence[str]]) -> tuple[list[str], list[Block]]:
-    """Put each spelling's words in its place, and a full stop before each document and block end.
+def _shares(spellings: Spellings) -> list[np.ndarray]:
+    """The numbers of the spellings for each process. Those of one word mostly go together."""
+    total = len(spellings.chunks) + len(spellings.tokens)
+    processes = min(worker_count(), total // (2 * _WORKER_START))
+    if processes < 2:
+        return [np.arange(total)]
+    import polars as pl
 
-    The blocks of `spellings` are used up, so that the corpus is not held twice.
-    """
-    splits = [*splits, [FULL_STOP]]
-    index, words = numbered(chain.from_iterable(splits), [FULL_STOP, PAUSE])
-    starts = np.zeros(len(splits) + 1, np.int32)
-    np.cumsum(np.fromiter(map(len, splits), np.int32), out=starts[1:])
-    # Taking rows of a sparse matrix is a gather of lists, in compiled code.
-    table = csr_array((np.ones(len(words), np.int8), words, starts), (len(splits), len(index)))
-
-    def expanded(block: Block) -> Block:
-        rows = table[np.insert(block.items, block.offsets, len(splits) - 1)]
-        places = block.offsets + np.arange(len(block.offsets))
-        return Block(
-            rows.indices.astype(np.int32, copy=False), rows.indptr[places].astype(np.int64)
-        )
-
-    blocks = (spellings.blocks.pop(0) for _ in range(len(spellings.blocks)))
-    return list(index), list(in_threads(expanded, blocks))
+    starts = pl.Series(spellings.chunks, dtype=pl.String).str.strip_chars_start('("„“«')
+    order = starts.str.head(3).hash().arg_sort().to_numpy()
+    order = np.append(order, np.arange(len(order), total))
+    ends = np.linspace(_WORKER_START, total, processes + 1).astype(int)[1:]
+    return [np.sort(order[start:end]) for start, end in pairwise([0, *ends])]
 
 
 def shouted(case: Int8[np.ndarray, " items"]) -> Int64[np.ndarray, " places"]:
     """The places of words in a run of capitals that is too long to be of acronyms."""
-    places = np.flatnonzero(case >= _UPPER)
+    places = np.flatnonzero(case >= Case.UPPER.value)
     run = np.cumsum(np.diff(places, prepend=-2) > 1)
-    length, long_words = np.bincount(run), np.bincount(run, case[places] == _LONG_UPPER)
+    length, long_words = np.bincount(run), np.bincount(run, case[places] == Case.LONG_UPPER)
     return places[((length >= _SHOUTED_RUN) | ((length > 1) & (long_words > 0)))[run]]
 
 
@@ -102,39 +65,91 @@ class Uses(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WordStream:
-    """The blocks' items index `words`, whose first two are the marks. Their order is arbitrary."""
+    """The blocks' items are the numbers in `index`: the marks first, then words in any order.
 
+    A full stop starts each document and ends each block.
+    """
+
+    index: dict[str, int]
     words: list[str]
-    folded: list[str]
+    forms: list[str]
+    """Each word folded."""
     lemmas: list[str]
     case: Int8[np.ndarray, " words"]
     blocks: list[Block]
 
     @classmethod
-    def of(cls, spellings: Spellings, rules: WordRules) -> "WordStream":
-        """Split and lemmatise the distinct spellings."""
-        splits = [
-            *map(rules.chunk_words, spellings.chunks),
-            *map(rules.token_words, spellings.tokens),
-        ]
-        words, blocks = expand(spellings, splits)
-        case = np.fromiter(map(case_of, words), np.int8)
-        case[:2] = Case.FULL_STOP, Case.PAUSE
-        return cls(words, list(map(rules.fold, words)), list(map(rules.lemma, words)), case, blocks)
+    def of(cls, spellings: Spellings, rules: WordRules | None) -> "WordStream":
+        """Split and lemmatise the distinct spellings, unless there are no rules.
 
-    @cached_property
-    def index(self) -> dict[str, int]:
-        """Each word's number."""
-        return dict(zip(self.words, count()))
+        The blocks of `spellings` are used up, so that the corpus is not held twice.
+        """
+        chunks, tokens = spellings.chunks, spellings.tokens
+        if rules is None:
+            every = np.arange(len(chunks) + len(tokens))
+            return cls._joined(spellings.blocks, [every], [as_they_are(chunks, tokens)])
+        shares, calls = _shares(spellings), []
+        for share in shares:
+            own, given = np.split(share, [np.searchsorted(share, len(chunks))])
+            given = given - len(chunks)
+            calls.append(
+                (rules, [chunks[n] for n in own.tolist()], [tokens[n] for n in given.tolist()])
+            )
+        if len(calls) > 1 and rules.lemmas:
+            rules.lemmatiser.knows("a")  # The workers then find its list in the cache.
+        return cls._joined(spellings.blocks, shares, in_processes(analyse, calls))
+
+    @classmethod
+    def _joined(
+        cls, blocks: list[Block], shares: Sequence[np.ndarray], parts: Sequence[Analysis]
+    ) -> "WordStream":
+        index, merged = _numbered(chain.from_iterable(part.words for part in parts))
+        firsts = np.unique(merged, return_index=True)[1]
+        starts = np.cumsum([0, *(len(part.words) for part in parts)])
+        numbers = [merged[start:].take(p.numbers) for start, p in zip(starts, parts, strict=False)]
+        words = np.concatenate([*numbers, np.int32([Case.FULL_STOP])])
+        ends = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts), [1]]))
+        # Taking rows of a sparse matrix is a gather of lists, in compiled code.
+        table = csr_array(
+            (np.ones(len(words), np.int8), words, ends.astype(np.int32)),
+            (len(ends) - 1, len(index)),
+        )
+        full_stop = len(ends) - 2
+        table = table[np.argsort(np.concatenate([*shares, [full_stop]]))]
+
+        def expanded(block: Block) -> Block:
+            rows = table[np.insert(block.items, block.offsets, full_stop)]
+            offsets = rows.indptr[block.offsets + np.arange(len(block.offsets))]
+            return Block(rows.indices.astype(np.int32, copy=False), offsets.astype(np.int64))
+
+        def distinct(columns: Iterable[list[str]]) -> list[str]:
+            return np.fromiter(chain.from_iterable(columns), object)[firsts].tolist()
+
+        return cls(
+            index,
+            list(index),
+            distinct(part.forms for part in parts),
+            distinct(part.lemmas for part in parts),
+            np.frombuffer(b"".join(part.case for part in parts), np.int8)[firsts],
+            list(in_threads(expanded, _used_up(blocks))),
+        )
+
+    def respelt(self, rules: WordRules) -> "WordStream":
+        """The stream as it would have been read with the optional letters of `rules`."""
+        forms, lemmas = (list(map(rules.respell, own)) for own in (self.forms, self.lemmas))
+        return replace(self, forms=forms, lemmas=lemmas)
+
+    def drain(self) -> Iterator[Block]:
+        """The blocks, each let go as it is given."""
+        return _used_up(self.blocks)
 
     @cached_property
     def _keys(self) -> tuple[dict[str, int], Int32[np.ndarray, " words"]]:
-        pairs = zip(self.lemmas, self.folded, strict=True)
-        return numbered((lemma or folded for lemma, folded in pairs), [])
+        return _numbered([a or b for a, b in zip(self.lemmas, self.forms, strict=True)])
 
     @property
     def key_index(self) -> dict[str, int]:
-        """The number of each lemma, and of each folded word that has none."""
+        """The number of each lemma, and of each form that has none."""
         return self._keys[0]
 
     @property
@@ -142,19 +157,28 @@ class WordStream:
         """Each word's number in `key_index`."""
         return self._keys[1]
 
+    @cached_property
+    def has_lemma(self) -> Bool[np.ndarray, " words"]:
+        """Which words could be terms."""
+        return np.fromiter(map(bool, self.lemmas), bool)
+
     def total(self, word: str) -> int:
         """How often a spelling is used."""
         return int(self.uses.total[self.index[word]]) if word in self.index else 0
 
-    def among(self, folded_words: frozenset[str]) -> Bool[np.ndarray, " words"]:
+    def among(self, forms: frozenset[str]) -> Bool[np.ndarray, " words"]:
         """Which words are among these, by form or by lemma."""
-        has = folded_words.__contains__
-        return np.fromiter(map(has, self.folded), bool) | np.fromiter(map(has, self.lemmas), bool)
+        is_key = np.zeros(len(self.key_index), bool)
+        is_key[[self.key_index[form] for form in forms if form in self.key_index]] = True
+        return is_key[self.keys] | np.fromiter(map(forms.__contains__, self.forms), bool)
 
     def summed(self, counts: Callable[[Block], np.ndarray]) -> np.ndarray:
         """The sum over the blocks."""
-        blocks = self.blocks or [Block(np.zeros(1, np.int32), np.zeros(1, np.int64))]
-        return sum(in_threads(counts, blocks))  # type: ignore[return-value]
+        parts = in_threads(counts, self.blocks or [Block(np.zeros(1, np.int32), np.zeros(1, int))])
+        total = next(parts)
+        for part in parts:
+            total += part
+        return total
 
     @cached_property
     def uses(self) -> Uses:
@@ -163,10 +187,17 @@ class WordStream:
         def counts(block: Block) -> np.ndarray:
             case = self.case.take(block.items)
             loud = shouted(case)
-            case[loud] = _OTHER
-            inner = np.flatnonzero((case[1:] >= _TITLE) & (case[:-1] != Case.FULL_STOP)) + 1
-            last = inner[(case[inner + 1] == _LOWER) | (case[inner + 1] == Case.PAUSE)]
-            groups = (block.items, *(block.items[places] for places in (inner, last, loud)))
+            case[loud] = Case.OTHER
+            is_inner = (case[1:] >= Case.TITLE.value) & (case[:-1] != Case.FULL_STOP.value)
+            inner = np.flatnonzero(is_inner) + 1
+            following = case.take(inner + 1)
+            last = inner[(following == Case.LOWER.value) | (following == Case.PAUSE.value)]
+            groups = (block.items, *(block.items.take(places) for places in (inner, last, loud)))
             return np.stack([np.bincount(group, minlength=len(self.words)) for group in groups])
 
         return Uses(*self.summed(counts))
+
+
+def _used_up(blocks: list[Block]) -> Iterator[Block]:
+    while blocks:
+        yield blocks.pop(0)

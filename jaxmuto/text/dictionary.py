@@ -1,112 +1,23 @@
-"""Bilingual dictionaries: Ding's format and two-column lists, turned to match two corpora."""
+"""A dictionary's pairs as terms, turned to match two corpora."""
 
 import logging
-import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from itertools import product
-from pathlib import Path
 
 from jaxmuto.errors import InputError
-from jaxmuto.text.files import fault, quote, read_lines
+from jaxmuto.text.dictionary_files import Pair, read_dictionary
+from jaxmuto.text.files import collector_paused
 from jaxmuto.text.lemmas import Lemmatiser
 from jaxmuto.text.normalise import clean, fold
 from jaxmuto.text.pipeline import Pipeline
-from jaxmuto.text.rows import common_delimiter, split_row
+
+__all__ = ["orient", "read_dictionary"]
 
 logger = logging.getLogger(__name__)
 
-Pair = tuple[str, str]
-Numbered = Sequence[tuple[int, str]]
 Speller = Callable[[str], Sequence[str]]
 """From a dictionary entry to the terms that it stands for."""
-
-# {grammar}, [domain], (comment) and <other spelling>, innermost first.
-_NOTE = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|\([^()]*\)|<[^<>]*>")
-_ABBREVIATION = re.compile(r" /[^/ |][^/|]*/(?=[ ;,]|$)")
-_OBJECT = r"(?:etw|jd[mns]?|sth|sb)\."
-# A synonym of one word, with the marks of a verb round it: `to see sb./sth.`, `sich etw. merken`.
-_HEADWORD = re.compile(
-    rf";\s*+(?:(?:to|sich|{_OBJECT}(?:/{_OBJECT})*+)\s++)*([^\s/;]++)"
-    rf"(?:\s++(?:oneself|{_OBJECT}(?:/{_OBJECT})*+))*+\s*+(?![^;])"
-)
-_SCORE = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
-_ALTERNATIVES = re.compile(";|,(?![0-9])")
-
-
-def _without_notes(line: str) -> str:
-    for _ in range(3):
-        line, found = _NOTE.subn("", line)
-        if not found or "(" not in line:
-            break
-    return _ABBREVIATION.sub("", line) if " /" in line else line
-
-
-def _headwords(entry: str) -> list[str]:
-    return _HEADWORD.findall(f";{entry}")
-
-
-def _ding_pairs(path: Path, lines: Numbered) -> Iterator[Pair]:
-    """`a; b | c :: x | y` pairs a and b with x, and c with y. Phrases are left out."""
-    unequal = 0
-    for number, line in lines:
-        if "::" not in line:
-            raise fault(path, number, f"expected `words :: translations`, not {quote(line)}")
-        left, _, right = line.partition("::")
-        lefts, rights = _without_notes(left).split("|"), _without_notes(right).split("|")
-        if len(lefts) != len(rights):
-            # Only the first sub-entries are then sure to correspond.
-            unequal += 1
-            del lefts[1:]
-        for first, second in zip(lefts, rights, strict=False):
-            if words := _headwords(first):
-                yield from product(words, _headwords(second))
-    if unequal:
-        logger.info("%s: %d lines with unequal sub-entries give only their first", path, unequal)
-
-
-def _alternatives(cell: str) -> list[str]:
-    """The entries of a cell such as `Haus {n}, Heim` or `to go`. Phrases stay whole."""
-    entries = _ALTERNATIVES.split(_without_notes(cell) if " " in cell else cell)
-    return [(_headwords(entry) or [entry.strip()])[0] for entry in entries if entry.strip()]
-
-
-def _column_pairs(path: Path, lines: Numbered, delimiter: str | None) -> Iterator[Pair]:
-    """The first two words of each line. A row number, a score or a further column is ignored."""
-    for number, line in lines:
-        cells = list(map(str.strip, split_row(line, delimiter) if delimiter else line.split()))
-        if len(cells) > 2:
-            words = [cell for cell in cells if not _SCORE.fullmatch(cell)]
-            cells = words if len(words) >= 2 else cells
-            if len(cells) > 2 and not cells[0]:  # A sheet that starts in its second column.
-                del cells[0]
-        # Only a tab or the like tells a further column from a phrase.
-        if len(cells) == 1 or (len(cells) > 2 and not delimiter):
-            if number == lines[0][0]:  # A title.
-                continue
-            reason = "expected a word and its translation, with a tab between them"
-            raise fault(path, number, f"{reason}, not {quote(line)}")
-        if cells[0].isalpha() and cells[1].isalpha():
-            yield cells[0], cells[1]
-        else:
-            yield from product(_alternatives(cells[0]), _alternatives(cells[1]))
-
-
-def read_dictionary(path: Path | str, encoding: str = "auto") -> list[Pair]:
-    """The distinct pairs of a file, as it spells and orders them."""
-    path = Path(path)
-    lines = [
-        (number, line)
-        for number, line in enumerate(read_lines(path, encoding), 1)
-        if line.strip() and not line.startswith("#")
-    ]
-    delimiter = common_delimiter([line for _, line in lines], ("::", *"\t;,|="))
-    found = _ding_pairs(path, lines) if delimiter == "::" else _column_pairs(path, lines, delimiter)
-    pairs = list(dict.fromkeys(found))
-    if not pairs:
-        raise InputError(f"{path} holds no pairs of words")
-    return pairs
 
 
 def _term_speller(pipeline: Pipeline, words: Collection[str]) -> Speller:
@@ -147,6 +58,7 @@ def _count_orders(
     return fits.count(1), fits.count(-1)
 
 
+@collector_paused()
 def orient(
     pairs: Sequence[Pair],
     first: Pipeline,

@@ -118,7 +118,7 @@ def _read(source: Source, request: Request) -> Documents:
     tags = [
         own.tags if set(own.tags) - {NO_VALUE, "PUNCT"} else None for own in found.annotated or ()
     ]
-    return Documents(found.ids, found.texts, tags or None, found.metadata)
+    return Documents(found.ids, found.texts, tags if any(tags) else None, found.metadata)
 
 
 def read_documents(source: Source, settings: ReadSettings, language: str = "") -> Documents:

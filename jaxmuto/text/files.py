@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import gc
 import gzip
 import io
 import logging
@@ -67,6 +68,18 @@ def check_tokens(count: int, name: Path | str) -> None:
     """Refuse input that has more tokens than an int32 count is sure to hold."""
     if count > limits.TOKENS:
         raise InputError(f"{name} has more than the limit of {limits.TOKENS:,} tokens; split it")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Spare a reader the search for cycles among the rows that it makes, which have none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _long_line(path: Path, line: int) -> InputError:

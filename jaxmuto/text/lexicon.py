@@ -10,7 +10,7 @@ from typing import Any
 from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.text.conllu import NO_VALUE
-from jaxmuto.text.files import decode, read_bytes, split_lines, write_lines
+from jaxmuto.text.files import collector_paused, decode, read_bytes, split_lines, write_lines
 from jaxmuto.text.frames import frame_columns
 from jaxmuto.text.lexicon_rows import Entry, lexicon_entries
 from jaxmuto.text.listings import binary_rows, frame_rows, json_rows, text_rows
@@ -102,6 +102,7 @@ def _file_entries(path: Path, language: str, encoding: str) -> list[Entry]:
     return lexicon_entries(path, rows, is_spaced=delimiter is None)
 
 
+@collector_paused()
 def read_lexicon(source: LexiconSource, language: str, encoding: str = "auto") -> Lexicon:
     """The tags of each word, in lower case. `lexicon_counts` gives any counts that came with them.
 

@@ -21,7 +21,7 @@ _COLLECTION = re.compile(r"""(?:\w*\()*[\[{(]\s*[\w'"].*[\]})]""")
 _COLLECTED = re.compile(r"""'([^']+)'|"([^"]+)"|([^\s,:\[\]{}()]++)(?!\()""")
 _COUNTED = re.compile(r"(?<=\S)[:=/(]([0-9][0-9.]*)\)?(?=$|[\s,;|])")
 # Only between tags: `,` and `$,` are tags themselves.
-_SEPARATOR = re.compile(r"(?:(?<=\w)|(?<=\w\$))(?:[,;|/](?=[\w\s$])|[,;|]$)| [|/] ")
+_SEPARATOR = re.compile(r"(?:(?<=\w)|(?<=\w\$))(?:[,;|/](?=[\w\s$])|[,;|]$)| [|/;] ")
 
 
 @cache

@@ -9,16 +9,23 @@ from jaxmuto.text.frames import Columns
 from jaxmuto.text.records import as_label
 from jaxmuto.text.rows import Row, common_delimiter, split_row, stored_frame, workbook_sheets
 from jaxmuto.text.tables import unguarded
-from jaxmuto.text.values import json_values
+from jaxmuto.text.values import JSON_START, json_values
 
 NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?")
-_JSON_START = re.compile(r'\s*+(?:\[\s*+\[\s*+"|(?:\[\s*+)?\{\s*+"[^"]*+"\s*+:)')
+
+
+def _cell(value: Any) -> str:
+    """A value as a cell of text would list it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | set | frozenset):
+        return " ; ".join(map(as_label, value))
+    return as_label(value)
 
 
 def frame_rows(frame: Columns) -> list[Row]:
     """A frame's header and rows, as text."""
     rows = [frame.names, *zip(*frame.values, strict=True)]
-    return [(number, list(map(as_label, row))) for number, row in enumerate(rows, 1)]
+    return [(number, list(map(_cell, row))) for number, row in enumerate(rows, 1)]
 
 
 def binary_rows(data: bytes, path: Path) -> list[Row] | None:
@@ -33,7 +40,7 @@ def binary_rows(data: bytes, path: Path) -> list[Row] | None:
 
 def json_rows(text: str, path: Path) -> list[Row] | None:
     """The rows of JSON that is one mapping, or pairs, or records; None for any other text."""
-    if not _JSON_START.match(text):
+    if not JSON_START.match(text):
         return None
     items: list[Any] = [value for _, value in json_values(path, text)]
     if len(items) == 1:
@@ -42,7 +49,7 @@ def json_rows(text: str, path: Path) -> list[Row] | None:
         names = list(dict.fromkeys(name for item in items for name in item))
         items = [names, *([item.get(name) for name in names] for item in items)]
     rows = (item if isinstance(item, list | tuple) else [item] for item in items)
-    return [(number, list(map(as_label, row))) for number, row in enumerate(rows, 1)]
+    return [(number, list(map(_cell, row))) for number, row in enumerate(rows, 1)]
 
 
 def cells_of(line: str, delimiter: str | None) -> list[str]:
@@ -64,11 +71,14 @@ def text_rows(lines: Sequence[str], marks: Iterable[str]) -> tuple[list[Row], st
     A line that starts with `#` is a comment, unless `#` starts a word that has a cell to itself.
     """
     delimiter = common_delimiter([x for x in lines if x.strip() and x[0] != "#"], marks)
-    rows = [(number, cells_of(line, delimiter)) for number, line in enumerate(lines, 1)]
 
-    def is_comment(cells: list[str]) -> bool:
-        return cells[0].startswith("#") and not (
-            delimiter and any(cells[1:]) and " " not in cells[0]
-        )
+    def is_comment(line: str) -> bool:
+        word, *others = cells_of(line, delimiter)
+        return not (delimiter and any(others) and " " not in word)
 
-    return [row for row in rows if not (row[1] and is_comment(row[1]))], delimiter
+    rows = [
+        (number, cells_of(line, delimiter))
+        for number, line in enumerate(lines, 1)
+        if not (line.startswith("#") and is_comment(line))
+    ]
+    return rows, delimiter

@@ -12,7 +12,14 @@ from typing import Any
 from jaxmuto.errors import InputError
 from jaxmuto.paths import is_standard_stream, typed_path, visible_files
 from jaxmuto.text import conllu, markup, records, rows, values
-from jaxmuto.text.files import NoTextError, decode, read_bytes, split_lines, suffix
+from jaxmuto.text.files import (
+    NoTextError,
+    collector_paused,
+    decode,
+    read_bytes,
+    split_lines,
+    suffix,
+)
 from jaxmuto.text.ids import complete_ids, numbered, without_spaces
 from jaxmuto.text.metadata import stacked
 from jaxmuto.text.records import Request
@@ -34,9 +41,7 @@ _SUFFIXES: dict[Format, tuple[str, ...]] = {
 }
 _FORMATS = {name: format_ for format_, names in _SUFFIXES.items() for name in names}
 _STARTS: dict[Format, re.Pattern[str]] = {
-    "jsonl": re.compile(
-        r'\s*+(?:\[\s*+)?(?:\{\s*+"[^"]*+"\s*+:|(?<!^)\[?\s*+"(?:[^"\\]|\\.)*+"\s*+(?:,\s*+"|\]\s*+(?:[,\[\]]|$)))'
-    ),
+    "jsonl": values.JSON_START,
     "html": re.compile(r"\s*+(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+<(?:!doctype\s+)?html\b", re.I),
     "tei": re.compile(r"\s*+<(?:\?xml|TEI|teiCorpus|svg)\b"),
 }
@@ -104,6 +109,7 @@ def _from_sentences(path: Path, sentences: list[conllu.Annotated], keep_ids: boo
     return Texts(str(path), ids, [s.forms for s in sentences], any(typed), sentences)
 
 
+@collector_paused()
 def parse(path: Path, data: bytes, request: Request, is_tagged: bool = False) -> Texts:
     """The texts in a file's bytes. Text that `is_tagged` needs no distinct ids."""
     name, settings = str(path), request.settings

@@ -9,7 +9,7 @@ from typing import Any
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.conllu import NO_VALUE, MultiwordToken, new_block, retag
-from jaxmuto.text.files import check_tokens
+from jaxmuto.text.files import check_tokens, collector_paused
 from jaxmuto.text.ids import numbered, without_spaces
 from jaxmuto.text.normalise import clean
 from jaxmuto.text.records import Request
@@ -68,6 +68,7 @@ class Treebank:
 SentenceSource = str | Path | Iterable[Any] | Treebank
 
 
+@collector_paused()
 def to_treebank(source: Texts, language: str, tokenized: bool) -> Treebank:
     """Split the texts that are not yet tokens into words and marks."""
     split = cache(lambda chunk: [chunk] if tokenized else split_chunk(chunk, language))

@@ -16,6 +16,7 @@ from jaxmuto.text.texts import Text, Texts
 
 # Numbers stay as typed, so that the id 1.10 is not 1.1.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
+JSON_START = re.compile(r'[\s\[]*+\{\s*+"[^"]*+"\s*+:|\s*+\[[\s\[]*+"(?:[^"\\]|\\.)*+"\s*+[,\]]')
 _FILLED = re.compile(r"\S")
 _SPACES_IN_A_TOKEN = 3
 

@@ -88,6 +88,8 @@ def read_word_tags(path: Path, lines: Sequence[str]) -> Iterator[Annotated]:
     has_header = min(named[:2]) >= 0
     word, tag, group = named if has_header else (*_columns(head), -1)
     usual = max(map(len, head), key=[len(cells) for cells in head].count, default=0)
+    if usual > 2 and not (delimiter or has_header or is_word_tags(lines[:200])):
+        usual = 2  # Several words between spaces, and no familiar tag among them, are prose.
     sentence, label = Annotated(0), ""
     for number, line in enumerate(lines, 1):
         cells = _cells(line, delimiter) if _filled([line]) else []
@@ -104,11 +106,12 @@ def read_word_tags(path: Path, lines: Sequence[str]) -> Iterator[Annotated]:
         label = own
         if not any(cells):
             continue
-        if len(cells) <= word or not cells[word] or (not delimiter and 1 < len(cells) != usual):
+        form, own_tag = ("".join(cells[at : at + 1]) for at in (word, tag))
+        if not form or " " in own_tag or (not delimiter and 1 < len(cells) != usual):
             reason = "expected a word and its tag, with a tab between them"
             raise fault(path, number, f"{reason}, not {quote(line)}")
         sentence.line = sentence.line or number
-        sentence.forms.append(cells[word])
-        sentence.tags.append((cells[tag] if tag < len(cells) else "") or NO_VALUE)
+        sentence.forms.append(form)
+        sentence.tags.append(own_tag or NO_VALUE)
     if sentence.forms:
         yield sentence

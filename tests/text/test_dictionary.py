@@ -2,6 +2,7 @@ import pytest
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.dictionary import orient, read_dictionary
+from jaxmuto.text.dictionary_files import read_pair_lists
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.text.settings import TextSettings
 
@@ -22,10 +23,41 @@ def oriented(pairs, english, german, **values):
         "1,bear,Bär\n2,door,Tür\n",
         "bear\tBär {m}\tnoun\ndoor (of a house)\tTür\tnoun\ncat\t\tnoun\n",
         "bear :: Bär\ndoor :: Tür\n",
+        "bear - Bär\ndoor - Tür\n",
+        "bear – Bär\ndoor – Tür\n",
+        "bear -> Bär\ndoor -> Tür\n",
+        "bear: Bär\ndoor: Tür\n",
+        "bear ||| Bär ||| 0.9\ndoor ||| Tür ||| 0.8\n",
+        "bear Bär\nice cream Eis\ndoor Tür\n",
+        "en\tde\tscore\nbear\tBär\t0.9\ndoor\tTür\t0.8\n",
+        '{"bear": "Bär", "door": ["Tür"]}\n',
+        '[["bear", "Bär"], ["door", "Tür"]]\n',
     ],
 )
 def test_two_column_lists(saved, content):
     assert read_dictionary(saved("words.txt", content)) == [("bear", "Bär"), ("door", "Tür")]
+
+
+def test_skipped_phrases_are_counted(write, caplog):
+    caplog.set_level("INFO")
+    path = write(
+        "a", "# CEDICT\n馬 马 [ma3] /horse/CL:匹[pi3]/\n跑 跑 [pao3] /to run/to run away/\n"
+    )
+    assert read_dictionary(path) == [("馬", "horse"), ("马", "horse"), ("跑", "run")]
+    assert read_dictionary(write("b", "馬 [うま] /(n) horse/(P)/\n")) == [("馬", "horse")]
+    read_dictionary(write("c", "a b\nc d e\nf g\n"))
+    assert "2 glosses are phrases" in caplog.text
+    assert "1 lines hold phrases" in caplog.text
+
+
+@pytest.mark.parametrize("header", ["fr,de,en,note", "FR,word_de,eng,note", "Title\nfr,de-DE,en"])
+def test_a_header_chooses_the_columns(write, header):
+    path = write("a.csv", f"{header}\nours,Bär,bear,x\n,Tür,door\n")
+    german = [("bear", "Bär"), ("door", "Tür")]
+    assert read_dictionary(path, languages=["en", "de"]) == german
+    assert read_pair_lists(path, languages=["en", "de", "fr"]) == [german, [("bear", "ours")]]
+    with pytest.raises(InputError, match=r"columns for fr, de, en, but needs .* ru"):
+        read_dictionary(path, languages=["en", "ru"])
 
 
 def test_ding_format(saved):
@@ -52,7 +84,7 @@ def test_ding_format(saved):
     ("content", "message"),
     [
         ("a\tb\nc\td\ne\n", "line 3"),
-        ("a b\nice cream Eis\n", "line 2: .*tab"),
+        ("a b c\nice cream Eis\n", "line 1: .*tab"),
         ("a :: b\nc :: d\ne\n", "line 3"),
         ("# nothing\n", "no pairs"),
     ],

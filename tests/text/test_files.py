@@ -34,6 +34,10 @@ def parallel(path, encoding):
     return read_parallel({"de": path}, ReadSettings(encoding=encoding))
 
 
+def dictionary(path, encoding):
+    return read_dictionary(path, encoding, ["de", "en"])
+
+
 def lexicon(path, encoding):
     return read_lexicon(path, "de", encoding)
 
@@ -49,10 +53,10 @@ TEXT_READERS = {
     "documents.html": (documents, "<p>Bär</p>\n"),
     "treebank.conllu": (sentences, "# sent_id = a\n1\tBär\t_\tNOUN" + "\t_" * 6 + "\n\n"),
     "parallel.txt": (parallel, "Der Bär.\n"),
-    "ding.txt": (read_dictionary, "Bär {m} | Bären :: bear | bears\n"),
-    "dictionary.txt": (read_dictionary, "Bär\tbear\nFuß\tfoot\n"),
+    "ding.txt": (dictionary, "Bär {m} | Bären :: bear | bears\n"),
+    "dictionary.txt": (dictionary, "Bär\tbear\n"),
     "lexicon.txt": (lexicon, "Bär\tNOUN\n"),
-    "stop.txt": (read_stop_words, "für\nüber\ndaß\n"),
+    "stop.txt": (read_stop_words, "Der König führte Krieg für das Reich\n"),
     "links.txt": (links, "0-0\xa01-1\n"),
 }
 READERS = {

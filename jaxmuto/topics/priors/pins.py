@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxmuto.errors import InputError
-from jaxmuto.text.languages import language_code
 from jaxmuto.topics.corpora import LanguagePair, Side
 from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.priors.word_lists import WordList, WordPair
@@ -25,10 +24,7 @@ def listed_edges(lists: Sequence[WordList], sides: Sequence[Side], pinned: bool)
     languages, it holds in all of them.
     """
     edges: list[dict[tuple[int, int], None]] = [{} for _ in sides[1:]]
-    codes = {language_code(side.language) for side in sides}
     for name, pairs in lists:
-        if set(map(language_code, pairs[0])) <= codes and not _readings(pairs[0], sides):
-            pairs = pairs[1:]  # The header of a `matching.tsv`.
         readings = [_readings(pair, sides) for pair in pairs]
         votes = Counter(reading for found in readings for reading in found)
         for found in filter(None, readings):

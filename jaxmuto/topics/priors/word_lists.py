@@ -8,19 +8,31 @@ from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError
-from jaxmuto.text.dictionary import read_dictionary
+from jaxmuto.text.dictionary_files import read_pair_lists, row_pairs
+from jaxmuto.text.frames import frame_columns
+from jaxmuto.text.listings import frame_rows
 
 WordPair = tuple[str, str]
 WordList = tuple[str, list[WordPair]]
 """A name for messages, and pairs of words in either order of the languages."""
 PairSource = str | Path | Iterable[Any] | Mapping[str, str | Iterable[str]]
-"""A file, pairs of words, a mapping from a word to its translations, or a list of these."""
+"""A file, a frame, pairs of words, a mapping from a word to its translations, or a list of these."""
 
 
-def word_lists(name: str, source: PairSource | None, encoding: str) -> list[WordList]:
-    """A list for each file or inner list, and one called `name` for the loose pairs."""
+def word_lists(
+    name: str, source: PairSource | None, encoding: str, languages: Sequence[str] = ()
+) -> list[WordList]:
+    """A list for each file or inner list, and one called `name` for the loose pairs.
+
+    A table whose header names the `languages` gives a list for each one after the first.
+    """
     if source is None:
         return []
+    if (frame := frame_columns(source)) is not None:
+        rows = frame_rows(frame)
+        return [
+            (name, pairs) for pairs in row_pairs(name, rows, languages, has_header=True) if pairs
+        ]
     if isinstance(source, Mapping):
         source = [
             (word, other)
@@ -29,14 +41,16 @@ def word_lists(name: str, source: PairSource | None, encoding: str) -> list[Word
         ]
     if isinstance(source, str | Path) or not isinstance(source, Iterable):
         source = [source]
-    lists, pairs = [], []
+    lists: list[WordList] = []
+    pairs = []
     for item in source:
         if isinstance(item, str | Path):
-            lists.append((str(item), _read(item, encoding, file_stamp(item))))
+            found = _read(item, encoding, tuple(languages), file_stamp(item))
+            lists += [(str(item), own) for own in found]
         elif _is_pair(item):
             pairs.append((item[0], item[1]))
         elif item and (isinstance(item, Mapping) or (isinstance(item, list) and _is_pair(item[0]))):
-            lists += word_lists(f"{name} {len(lists) + 1}", item, encoding)
+            lists += word_lists(f"{name} {len(lists) + 1}", item, encoding, languages)
         else:
             raise InputError(
                 f"{name} takes files or pairs of words, such as [('dog', 'Hund')], not {item!r:.60}"
@@ -57,9 +71,11 @@ def file_stamp(path: str | Path) -> Hashable:
 
 
 @lru_cache(4)
-def _read(path: str | Path, encoding: str, _stamp: Hashable) -> list[WordPair]:
-    """A large dictionary takes seconds to read, and every cell of a grid may ask for it."""
-    return read_dictionary(path, encoding)
+def _read(
+    path: str | Path, encoding: str, languages: tuple[str, ...], _stamp: Hashable
+) -> list[list[WordPair]]:
+    """A large dictionary takes a second to read, and every cell of a grid may ask for it."""
+    return read_pair_lists(path, encoding, languages)
 
 
 def joined_language(

@@ -135,8 +135,11 @@ def row_pairs(
         found = [(_language_of(cell, languages), at) for at, cell in enumerate(names)]
         return {language: at for language, at in reversed(found) if language}
 
-    head = (cells for _, cells in rows[:5])
-    at = header_position(head, lambda names: len(named(names)) > 1)
+    def is_header(names: list[str]) -> bool:
+        found = named(names).keys()  # `it, es` is an English-German pair.
+        return len(found) > 1 and not (languages and found.isdisjoint(languages))
+
+    at = header_position((cells for _, cells in rows[:5]), is_header)
     columns = {} if at is None else named(rows[at][1])
     body = [row for row in rows[has_header if at is None else at + 1 :] if any(row[1])]
     if at is None or not languages:
@@ -151,10 +154,12 @@ def row_pairs(
         body = [row for row in body if len(row[1]) == len(rows[at][1])]
     return [
         [
-            pair
+            (first, second)
             for _, cells in body
             if max(columns[used[0]], columns[other]) < len(cells)
-            for pair in product(*(_alternatives(cells[columns[x]]) for x in (used[0], other)))
+            for first, second in product(
+                *(_alternatives(cells[columns[x]]) for x in (used[0], other))
+            )
         ]
         for other in used[1:]
     ]

@@ -16,7 +16,7 @@ WordPair = tuple[str, str]
 WordList = tuple[str, list[WordPair]]
 """A name for messages, and pairs of words in either order of the languages."""
 PairSource = str | Path | Iterable[Any] | Mapping[str, str | Iterable[str]]
-"""A file, a frame, pairs of words, a mapping from a word to its translations, or a list of these."""
+"""A file, a frame, word pairs, a mapping from a word to its translations, or a list of those."""
 
 
 def word_lists(

@@ -9,6 +9,7 @@ __version__ = "0.3.0"
 
 # Imported on first use, so that the command line starts without JAX.
 _MODULES = {
+    "Effects": "topics.effects.results",
     "Monitor": "sampling.monitor",
     "MuTo": "topics.estimator",
     "TagSettings": "tagging.settings",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from jaxmuto.tagging.alignment.pairs import align
     from jaxmuto.tagging.estimator import Tagger
     from jaxmuto.tagging.settings import TagSettings
+    from jaxmuto.topics.effects.results import Effects
     from jaxmuto.topics.estimator import MuTo
     from jaxmuto.topics.settings import TopicSettings
 else:
@@ -43,6 +45,7 @@ else:
 
 
 __all__ = [
+    "Effects",
     "InputError",
     "Monitor",
     "MuTo",

@@ -20,10 +20,19 @@ if TYPE_CHECKING:
 
 
 class Estimator(ABC):
-    """A model with settings, which is fitted, applied, saved and loaded.
+    """What `MuTo` and `Tagger` have in common. `sklearn.clone` works on both.
 
     A subclass names its `kind` and its `settings_class`. Its signature and the parameters in its
-    docstring come from that class.
+    docstring come from that class. Once fitted, it has `languages`, `metrics`, `trace` and
+    `trace_sweeps`.
+
+    Examples
+    --------
+    >>> model = MuTo(topics=20).set_params(method="paper")
+    >>> model
+    MuTo(topics=20, method='paper')
+    >>> model.get_params()["sweeps"]
+    250
     """
 
     kind: ClassVar[str]
@@ -81,24 +90,56 @@ class Estimator(ABC):
 
     @abstractmethod
     def fit(self, sources: Any, *args: Any, **kwargs: Any) -> Self:
-        """Learn from each language's text."""
+        """Learn from each language's text, and return the model.
+
+        Parameters
+        ----------
+        sources
+            Each language's label with its text: a file, a folder or strings.
+        *args, **kwargs
+            The model's other inputs. Both take `priors` and `monitor`.
+        """
 
     @abstractmethod
     def transform(self, source: Any, language: str) -> Any:
-        """Apply the fit to new text in one language."""
+        """Apply the fit to new text: topic proportions, or tags.
+
+        Parameters
+        ----------
+        source, language
+            The text, and which of the model's languages it is in.
+        """
 
     @abstractmethod
     def score(self, source: Any, language: str) -> Any:
-        """How well the fit does on new text in one language."""
+        """How well the fit does on new text: a likelihood, or an accuracy.
+
+        Parameters
+        ----------
+        source, language
+            As for `transform`.
+        """
 
     @abstractmethod
     def save(self, folder: str | Path) -> None:
-        """Write `folder/model.npz`: plain arrays and JSON."""
+        """Write the model as plain arrays and JSON.
+
+        Parameters
+        ----------
+        folder
+            Where `model.npz` goes.
+        """
 
     @classmethod
     @abstractmethod
     def load(cls, folder: str | Path) -> Self:
-        """Open what `save` wrote. No code is run."""
+        """Open what `save` wrote. No code is run.
+
+        Parameters
+        ----------
+        folder
+            That folder, a run folder, or the `model.npz` in one.
+        """
 
 
 def describe_callable(function: Callable[..., Any]) -> str:

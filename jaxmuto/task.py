@@ -148,7 +148,10 @@ class Task(ABC):
     def paths(self) -> list[Path]:
         """Every file and folder that the task reads."""
         found: list[Path] = []
-        map_paths(self.config(), found.append)
+        for value in self.config().values():
+            own: list[Path] = []
+            map_paths(value, own.append)
+            found += dict.fromkeys(own)  # One file may hold both sides of a parallel text.
         check_read_once(found)
         return list(dict.fromkeys(found))
 

@@ -1,9 +1,17 @@
 import os
+import shutil
+import tempfile
+import warnings
 from pathlib import Path
 
 import jax
 import pytest
 from hypothesis import settings
+
+from tests import shapes
+
+shapes.check_package("jaxmuto")
+pytest_plugins = ["tests.workspace"]
 
 # Two devices on any machine, so that sharding and parallel chains are always tested.
 jax.config.update("jax_num_cpu_devices", 2)
@@ -14,12 +22,31 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """Keep lemma lists out of the developer's cache."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("user-cache")))
-        yield
+def pytest_configure(config):
+    """Give all workers, and the processes that tests start, one folder and one compilation cache.
+
+    The developer's own cache of lemma lists is left alone.
+    """
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.mkdtemp(prefix="jaxmuto-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+        os.environ.update(JAXMUTO_TEST_FOLDER=folder, XDG_CACHE_HOME=f"{folder}/user-cache")
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", f"{folder}/compiled")
+        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    least = float(os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"])
+    jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", least)
+
+
+@pytest.fixture(autouse=True)
+def annotations_hold(told=set()):  # noqa: B006 - each fault is told once
+    """Fail a test during which a function's arrays were not those of its annotations."""
+    yield
+    found = [f"{place} {fault}" for place, fault in shapes.faults.items() if place not in told]
+    told.update(shapes.faults)
+    shapes.faults.clear()
+    for fault in found:
+        warnings.warn(f"wrong annotation: {fault}", stacklevel=1)
 
 
 @pytest.fixture(scope="session")

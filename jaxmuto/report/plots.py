@@ -26,13 +26,34 @@ _MARKERS = "osD^v<>PXh"
 def plot_comparison(
     rows: Sequence[Row], metric: str, settings: Sequence[str], path: str | Path
 ) -> None:
-    """Write `comparison_figure` atomically, in the format that the path's suffix names."""
-    path = Path(path)
-    figure = comparison_figure(rows, metric, settings)
-    if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
-        raise InputError(f"{path} names no kind of picture; end it in .png, .svg or .pdf")
+    """Plot a metric against the settings that vary, with a dot for each run.
+
+    Parameters
+    ----------
+    rows
+        Each run's settings and metrics, by name.
+    metric
+        The name to plot.
+    settings
+        The names that tell groups of runs apart. A numeric one becomes the x axis.
+    path
+        A file that ends in `.pdf`, `.png` or `.svg`.
+
+    Examples
+    --------
+    >>> rows = [{"topics": 5, "top1": 41.0}, {"topics": 10, "top1": 55.0}]
+    >>> plot_comparison(rows, "top1", ["topics"], "top1.pdf")
+    """
+    save_figure(comparison_figure(rows, metric, settings), path)
+
+
+def save_figure(figure: "Figure", path: str | Path) -> None:
+    """Write a figure atomically, in the format that the path's suffix names."""
     from matplotlib import rc_context
 
+    path = Path(path)
+    if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+        raise InputError(f"{path} names no kind of picture; end it in .png, .svg or .pdf")
     # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
     with replacing(path) as scratch, rc_context({"pdf.fonttype": 42}):
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)

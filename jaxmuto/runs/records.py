@@ -100,11 +100,16 @@ def write_run(folder: Path, task: Task, result: Result, record: Mapping[str, Any
     if result.score is not None:
         metrics[SCORE] = result.score
     write_json(folder / METRICS_FILE, metrics)
-    defaults = f"\n{_DEFAULTS_NOTE}\n{_toml({DEFAULTS: task.method_defaults()})}"
-    write_text(folder / CONFIG_FILE, _toml(task.config()) + defaults)
+    write_config(folder / CONFIG_FILE, task)
     versions = {"jaxmuto": __version__, "python": platform.python_version()}
     write_json(folder / VERSIONS_FILE, versions | {name: version(name) for name in _PACKAGES})
     write_json(folder / RECORD_FILE, record)
+
+
+def write_config(path: Path, task: Task) -> None:
+    """Write the config that repeats a task from any working folder."""
+    defaults = _toml({DEFAULTS: task.method_defaults()})
+    write_text(path, f"{_toml(task.config())}\n{_DEFAULTS_NOTE}\n{defaults}")
 
 
 def _toml(config: dict[str, Any]) -> str:

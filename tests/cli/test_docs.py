@@ -62,11 +62,10 @@ def run_shell(lines, jaxmuto):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, here, jaxmuto, cache, task_of_line, monkeypatch):
+def test_the_examples_run(page, here, jaxmuto, task_of_line, monkeypatch):
     for folder in ("configs", "experiments"):
         shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
     monkeypatch.setenv("JAXMUTO_DATA", "no-data")
     monkeypatch.syspath_prepend(here)
     names = {"__name__": "example"}

@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -55,11 +56,12 @@ sys.exit(cli.main(arguments))
 """
 
 
-def test_a_second_run_compiles_nothing(here, start, finish, cache, contents):
+def test_a_second_run_compiles_nothing(here, start, finish, users_cache, contents):
+    cache = Path(users_cache["XDG_CACHE_HOME"])
     stored = set(cache.glob("jaxmuto/*-cache"))
     assert stored
     (cache / "jaxmuto/cut-short-cache").write_bytes(b"\x78")
-    explain = {"JAX_EXPLAIN_CACHE_MISSES": "1", "JAX_LOG_COMPILES": "1"}
+    explain = {"JAX_EXPLAIN_CACHE_MISSES": "1", "JAX_LOG_COMPILES": "1", **users_cache}
     ended = finish(start("-m", "jaxmuto", *RUN_BOTH, "--set", "seed=1", cwd=here, **explain))
     assert ended.status == 0 and "compilation cache hit" in ended.err
     assert "COMPILATION CACHE MISS" not in ended.err

@@ -3,6 +3,8 @@
 import csv
 import json
 import statistics
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -134,3 +136,87 @@ def test_a_run_never_replaces_the_config_that_a_user_wrote(tmp_path):
     with pytest.raises(jaxmuto.InputError, match=r"config\.toml is one of the inputs"):
         jaxmuto.run(config, tmp_path, overwrite=True)
     assert config.read_text() == text
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_shards_divide_the_grid_whatever_is_finished(first, config, tmp_path):
+    shards = [jaxmuto.run(config, tmp_path / "out", shard=f"{first + i}/4") for i in range(4)]
+    assert sorted(map(len, shards)) == [1, 1, 2, 2]
+    assert [own.status for shard in shards for own in shard] == ["done"] * 6
+    assert statuses(jaxmuto.run(config, tmp_path / "out")) == ["skipped"] * 6
+    assert jaxmuto.run(config, tmp_path / "out", shard="7/7") == []
+
+
+@pytest.mark.parametrize("shard", ["3/2", "0/0", "1", "-1/2", "a/b", "1/2/3"])
+def test_a_shard_that_is_no_part_is_refused(shard, config, tmp_path):
+    with pytest.raises(jaxmuto.InputError, match="I/N"):
+        jaxmuto.run(config, tmp_path / "out", shard=shard)
+
+
+def test_workers_on_one_folder_compute_each_run_once(config, tmp_path, monkeypatch):
+    fitted, fit, workers = [], TagTask.fit, 4
+    monkeypatch.setattr(TagTask, "fit", lambda *own: fitted.append(own[0].labels) or fit(*own))
+    with ThreadPoolExecutor(workers) as pool:
+        each = pool.map(
+            lambda _: jaxmuto.run(config, tmp_path / "out", {"seed": [*range(8)]}), range(workers)
+        )
+        ends = Counter(own.status for outcomes in each for own in outcomes)
+    assert len(fitted) == ends["done"] == len(list(tmp_path.rglob("run.json"))) == 16
+    assert not ends["failed"] and not list(tmp_path.rglob(".unfinished"))
+
+
+def meanwhile(monkeypatch, other):
+    """Let `other` happen during the next fit, and return a list that will hold its result."""
+    fit, results = TagTask.fit, []
+
+    def fitting(*own):
+        monkeypatch.setattr(TagTask, "fit", fit)
+        results.append(other())
+        return fit(*own)
+
+    monkeypatch.setattr(TagTask, "fit", fitting)
+    return results
+
+
+def test_a_run_that_a_worker_holds_is_left_to_it(config, tmp_path, monkeypatch):
+    second = meanwhile(monkeypatch, lambda: jaxmuto.run(config, tmp_path / "out"))
+    assert statuses(jaxmuto.run(config, tmp_path / "out")) == ["done"] + ["skipped"] * 5
+    assert statuses(second[0]) == ["elsewhere"] + ["done"] * 5
+
+
+def test_commands_with_other_settings_replace_none_of_each_others_runs(
+    config, tmp_path, monkeypatch
+):
+    def run(share):
+        changes = {"reference": "noun", "seed": [0, 1], "train_share": share}
+        return jaxmuto.run(config, tmp_path / "out", changes)
+
+    second = meanwhile(monkeypatch, lambda: run(0.5))
+    first = run(0.75)
+    assert (statuses(first), statuses(second[0])) == (["done", "failed"], ["failed", "done"])
+    assert all("other settings" in str(own.error) for own in (first[1], second[0][0]))
+    for own, share in zip(first, (0.75, 0.5), strict=True):
+        assert f"train_share = {share}" in (own.folder / "config.toml").read_text()
+
+
+def test_a_users_priors_reach_the_fit_and_the_fingerprint(config, tmp_path, monkeypatch):
+    evaluate, seen = GoldCorpus.evaluate, []
+    monkeypatch.setattr(
+        GoldCorpus, "evaluate", lambda *own, priors: seen.append(priors()) or evaluate(*own)
+    )
+    file, ran = tmp_path / "mine.py", tmp_path / "ran"
+    file.write_text(f"open({str(ran)!r}, 'a').close()\ndef one(): return 1\ndef two(): return 2")
+    config |= {"grid": {"priors": [f"{file}:one", f"{file}:two"]}, "score": {"reference": "noun"}}
+    first, _ = jaxmuto.run(config, tmp_path / "out")
+    ran.unlink()
+    assert seen == [1, 2] and len(jaxmuto.compare(tmp_path / "out")[0].groups) == 2
+    assert statuses(jaxmuto.run(first.folder / "config.toml", first.folder)) == ["skipped"]
+    assert not ran.exists()
+    for text, out, cause in [
+        ("def one(): return 3\ndef two(): pass", "out", "other settings or inputs"),
+        ("def ones(): pass", "new", "did you mean 'ones'"),
+        ("import lost", "new", "mine.py cannot be run: ModuleNotFoundError"),
+    ]:
+        file.write_text(text)
+        with pytest.raises(jaxmuto.InputError, match=cause):
+            jaxmuto.run(config, tmp_path / out)

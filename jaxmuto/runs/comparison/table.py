@@ -131,7 +131,13 @@ class ComparisonTable:
         return self._beside([group for group, _ in self.contrasts], columns)
 
     def writers(self, every: bool = False) -> dict[str, Callable[[Path], None]]:
-        """Each file's name, and what writes it. The first metrics are plotted, or `every` one."""
+        """The name of each file of `write`, and what writes it to a path.
+
+        Parameters
+        ----------
+        every
+            As for `write`.
+        """
         files: dict[str, Callable[[Path], None]] = {
             ".tsv": partial(_write_rows, self.rows),
             "-runs.tsv": partial(_write_rows, self.runs),

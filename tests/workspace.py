@@ -1,5 +1,6 @@
 """One small workspace, whose two runs a real process fits with an empty compilation cache."""
 
+import contextlib
 import os
 import shlex
 import shutil
@@ -9,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-
-from jaxmuto.cli.main import main, parse
+from filelock import FileLock
 
 BOTH = """
 chains = 2
@@ -45,25 +45,30 @@ class Ended(NamedTuple):
 
 
 @pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+def users_cache():
+    """The variables of a user who has set none for JAX's cache. The workspace's fit fills it."""
+    return {
+        "XDG_CACHE_HOME": str(Path(os.environ["JAXMUTO_TEST_FOLDER"], "first-cache")),
+        "JAX_COMPILATION_CACHE_DIR": None,
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": None,
+    }
 
 
 @pytest.fixture(scope="session")
-def start(cache):
-    """Starts Python as a user's shell would, but with a home of its own and no proxy."""
+def start():
+    """Starts Python as a user's shell would, but with no proxy. A variable of None is unset."""
 
-    def start(*arguments, cwd, **variables):
+    def start(*arguments, cwd, stdin=None, **variables):
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("JAX_COMPILATION", "JAX_PERSISTENT", "JAX_NUM", "XLA_FLAGS"))
-            and "proxy" not in name.lower()
+            if not name.startswith(("JAX_NUM", "XLA_FLAGS")) and "proxy" not in name.lower()
         }
         return subprocess.Popen(
             [sys.executable, *map(str, arguments)],
             cwd=cwd,
-            env=inherited | {"XDG_CACHE_HOME": str(cache)} | variables,
+            env={name: own for name, own in (inherited | variables).items() if own is not None},
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
@@ -85,13 +90,28 @@ def finish():
 
 
 @pytest.fixture(scope="session")
-def workspace(tmp_path_factory, start, finish):
-    """The files that the examples in the docs use."""
+def workspace(start, finish, users_cache):
+    """The files that the examples use, and two fitted runs. One worker makes them for all."""
+    folder = Path(os.environ["JAXMUTO_TEST_FOLDER"], "workspace")
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "tags-run/run.json").exists():
+            write_inputs(folder)
+            command = "-m", "jaxmuto", "run", "both.toml", "--out", "."
+            ended = finish(start(*command, cwd=folder, **users_cache))
+            assert ended.status == 0, ended.err
+            compiled = Path(os.environ["JAX_COMPILATION_CACHE_DIR"])
+            compiled.mkdir(parents=True, exist_ok=True)
+            for entry in Path(users_cache["XDG_CACHE_HOME"]).glob("jaxmuto/*-cache"):
+                with contextlib.suppress(OSError):  # It is there already, or on another disk.
+                    (compiled / entry.name).hardlink_to(entry)
+    return folder
+
+
+def write_inputs(folder):
     from jaxmuto.tagging.synthetic import draw_corpus as draw_sentences
     from jaxmuto.text.files import write_lines
     from jaxmuto.topics.synthetic import draw_corpus as draw_documents
 
-    folder = tmp_path_factory.mktemp("workspace")
     documents, sentences = draw_documents(100), draw_sentences(("en", "de"), 150)
     documents.write(folder)
     sentences.write(folder)
@@ -100,9 +120,6 @@ def workspace(tmp_path_factory, start, finish):
     for language, treebank in sentences.treebanks.items():
         write_lines(folder / f"{language}.txt", map(" ".join, treebank.forms))
     (folder / "both.toml").write_text(BOTH)
-    ended = finish(start("-m", "jaxmuto", "run", "both.toml", "--out", ".", cwd=folder))
-    assert ended.status == 0, ended.err
-    return folder
 
 
 @pytest.fixture
@@ -114,9 +131,9 @@ def here(workspace, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def jaxmuto(capsys, monkeypatch):
+def jaxmuto(capsys):
     """Runs a command line in this process."""
-    monkeypatch.setattr("jaxmuto.cli.main.keep_compilations", lambda: None)
+    from jaxmuto.cli.main import main
 
     def run(line):
         capsys.readouterr()
@@ -129,6 +146,7 @@ def jaxmuto(capsys, monkeypatch):
 @pytest.fixture
 def task_of_line():
     """The task that the words of a `fit` command describe. Nothing is read or fitted."""
+    from jaxmuto.cli.main import parse
 
     def task_of_line(words):
         tasks, (command, arguments) = [], parse(words)

@@ -13,14 +13,24 @@ _SUPERSEDED = {"bh", "in", "iw", "ji", "jw", "mo", "nb", "sh", "tw"}
 
 
 @cache
+def _names() -> dict[str, list[str]]:
+    """The names of the commoner languages, the English one first."""
+    lines = map(str.split, (read_resource("languages") or "").splitlines())
+    return {code: names for code, *names in lines}
+
+
+@cache
 def language_code(code: str) -> str:
-    """The shortest ISO 639 code of a label: `EN`, `eng` and `en-US` all give `en`.
+    """The shortest ISO 639 code of a label: `EN`, `eng`, `en-US` and `English` all give `en`.
 
     A label that is no language tag, such as `genes`, comes back in lower case.
     """
     primary = code.strip().replace("_", "-").partition("-")[0].lower()
     if len(primary) == 2 and primary not in _SUPERSEDED:
         return primary
+    for own, names in _names().items():
+        if primary in map(str.lower, names):
+            return own
     import langcodes  # It takes 0.2 s, which the usual labels are spared.
 
     try:
@@ -28,6 +38,11 @@ def language_code(code: str) -> str:
     except ValueError:
         return primary
     return _ISO_639_1.get(language, language)
+
+
+def language_name(label: str) -> str | None:
+    """The English name of a label's language, if it is one of the commoner ones."""
+    return _names().get(language_code(label), [None])[0]
 
 
 def find_language(label: str, languages: Collection[str]) -> str:

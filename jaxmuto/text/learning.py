@@ -13,6 +13,7 @@ from jaxmuto.errors import InputError
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
 from jaxmuto.text.grammar import count_grammar
+from jaxmuto.text.language_check import Sample, check_samples
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.letters import learn_optional_letters
 from jaxmuto.text.names import learn_names
@@ -123,10 +124,13 @@ def learn_terms(
     >>> corpus.vocabulary, pipeline.term("us")
     (['US', 'tell'], None)
     """
-    languages = {}
+    languages, samples = {}, {}
     for label, own in documents:
+        samples[label] = Sample(own.texts)
+        check_samples({label: samples[label]})
         languages[label] = _learn(label, own, settings)
         del own
+    check_samples(samples)
     codes = set(map(language_code, languages))
     for name in ("stop_words", "keep_words"):
         for label in getattr(settings, name):

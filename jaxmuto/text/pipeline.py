@@ -4,7 +4,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,18 @@ from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.lemmas import Lemmatiser
+from jaxmuto.text.normalise import clean
 from jaxmuto.text.phrases import Phrase, phrase_keys, phrase_term
 from jaxmuto.text.settings import TextSettings, WordSource
 from jaxmuto.text.spellings import read_spellings
-from jaxmuto.text.stop_words import function_words, listed_words
+from jaxmuto.text.stop_words import function_words, read_words
 from jaxmuto.text.term_table import TermTable
 from jaxmuto.text.word_rules import MARKS, WordRules
 from jaxmuto.text.word_stream import WordStream
 
 logger = logging.getLogger(__name__)
+
+_NO_WORDS = frozenset((*MARKS, ""))
 
 
 @dataclass(frozen=True)
@@ -69,8 +73,13 @@ class Pipeline:
             return cls(language, True, False)
 
         def entries(lists: Mapping[str, WordSource], phrases: bool) -> list[str]:
-            own = (v for key, v in lists.items() if language_code(key) == language_code(language))
-            return [w for v in own for w in listed_words(v, settings.encoding, phrases=phrases)]
+            words: list[str] = []
+            for label, own in lists.items():
+                if language_code(label) == language_code(language):
+                    if isinstance(own, Path):
+                        own = tuple(read_words(own, settings.encoding, language, phrases))
+                    words += own
+            return [entry for word in words if (entry := " ".join(clean(word).split()))]
 
         plain = cls(language, False, settings.lemmas and Lemmatiser(language).available)
         stop, keep = entries(settings.stop_words, False), entries(settings.keep_words, True)
@@ -176,8 +185,7 @@ class Pipeline:
 
     def words_of(self, entry: str) -> Phrase:
         """The words of a short text, without its marks."""
-        words = self.rules.chunk_words(entry)
-        return tuple(word for word in words if word and word not in MARKS)
+        return tuple(filterfalse(_NO_WORDS.__contains__, self.rules.chunk_words(entry)))
 
     def term(self, entry: str) -> str | None:
         """An entry as the corpus would spell it, or None if it is not one surviving term."""
@@ -186,6 +194,10 @@ class Pipeline:
         if self.tokenized or not (is_one_chunk or self.phrases):
             return entry if is_one_chunk else None
         words = self.words_of(entry)
+        if words == (entry,):
+            folded = rules.fold(entry)
+            lemma, form = rules.lemma(entry, folded), rules.respell(folded)
+            return self._word_terms(entry, form, lemma, case_of(entry))[1] or None
         folded, lemmas = list(map(rules.form, words)), list(map(rules.lemma, words))
         if len(words) > 1:
             keys = tuple(lemma or form for lemma, form in zip(lemmas, folded, strict=True))

@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import cache
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import stopwordsiso
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.analysis import Case
@@ -31,6 +33,12 @@ _COMMONEST = 200
 _PASSAGE = 1000
 
 
+def listed_languages() -> list[str]:
+    """The languages that have a built-in stop list."""
+    return sorted(stopwordsiso.langs())
+
+
+@cache
 def function_words(language: str) -> frozenset[str]:
     """The built-in stop list of a language, folded. It is empty if the language has none.
 
@@ -42,8 +50,6 @@ def function_words(language: str) -> frozenset[str]:
     if own := read_resource("stop", code):
         words = own.split()
     else:
-        import stopwordsiso
-
         words = list(stopwordsiso.stopwords(_STOPWORDS_ISO_CODES.get(code, code)))
         # It lacks traditional Chinese characters, and the endings that ICU cuts off Japanese verbs.
         words += (read_resource("more-stop", code) or "").split()
@@ -109,21 +115,16 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     return (found | stems) - listed
 
 
-def read_stop_words(path: Path, encoding: str, entry: re.Pattern[str] = _ENTRY) -> list[str]:
-    """The words of a file, clean and in their own case, however they are separated."""
+def read_words(
+    path: Path, encoding: str, language: str = "und", phrases: bool = False
+) -> list[str]:
+    """The entries of a file, clean and in their own case. A space ends one, but for `phrases`."""
     words = [
         word.strip().strip("'")
-        for line in read_lines(path, encoding)
-        for word in entry.findall(_COMMENT.sub("", clean(line)))
+        for line in read_lines(path, encoding, [language])
+        for word in (_PHRASE if phrases else _ENTRY).findall(_COMMENT.sub("", clean(line)))
         if word.strip()
     ]
     if not words:
         raise InputError(f"{path} holds no words")
     return words
-
-
-def listed_words(source: Path | Sequence[str], encoding: str, *, phrases: bool) -> list[str]:
-    """A user's list, or the entries of a file, in which a space may or may not end an entry."""
-    if isinstance(source, Path):
-        return read_stop_words(source, encoding, _PHRASE if phrases else _ENTRY)
-    return [entry for word in source if (entry := " ".join(clean(word).split()))]

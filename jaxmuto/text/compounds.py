@@ -1,12 +1,13 @@
 """Compounds and derived words, which are too rare to be matched but hold uses of their parts."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from jaxmuto.text.corpus import Corpus
 
-_SHORTEST_PART, _SHORTEST_START, _LONGEST_COMPOUND = 4, 3, 63
+_SHORTEST_START, _SHORTEST_PART, _LONGEST_JOINT, _LONGEST_COMPOUND = 3, 4, 2, 63
 
 
 class CompoundSplitter:
@@ -20,30 +21,52 @@ class CompoundSplitter:
 
     def __init__(self, known: Collection[str]) -> None:
         self._known = known
-        self._starts = {word[:_SHORTEST_PART] for word in known}
         self._ends = {word[-_SHORTEST_PART:] for word in known}
 
-    def parts(self, word: str) -> tuple[str, str]:
-        """The longest known start that fits before the longest known end, and that end.
+    def _end(self, word: str) -> str:
+        if word[-_SHORTEST_PART:] in self._ends:
+            for cut in range(_SHORTEST_START, len(word) - _SHORTEST_PART + 1):
+                if word[cut:] in self._known:
+                    return word[cut:]
+        return ""
 
-        Either is empty if there is none. A known word is its own start.
+    def _start(self, word: str, longest: int, shortest: int) -> str:
+        for cut in range(longest, shortest - 1, -1):
+            if word[:cut] in self._known:
+                return word[:cut]
+        return ""
+
+    @cached_property
+    def _starts(self) -> set[str]:
+        return {word[:_SHORTEST_PART] for word in self._known}
+
+    def parts(self, word: str) -> tuple[str, str]:
+        """The longest known end, after the longest known start that fits. Either may be empty.
+
+        A known word is its own start.
         """
-        known, start, end = self._known, "", ""
-        if word in known:
+        if word in self._known:
             return word, ""
         if not _SHORTEST_PART + 1 < len(word) <= _LONGEST_COMPOUND:
             return "", ""
-        if word[-_SHORTEST_PART:] in self._ends:
-            for cut in range(_SHORTEST_START, len(word) - _SHORTEST_PART + 1):
-                if word[cut:] in known:
-                    end = word[cut:]
-                    break
-        if word[:_SHORTEST_PART] in self._starts:
-            for cut in range(len(word) - len(end), _SHORTEST_PART - 1, -1):
-                if word[:cut] in known:
-                    start = word[:cut]
-                    break
-        return start, end
+        end = self._end(word)
+        if word[:_SHORTEST_PART] not in self._starts:
+            return "", end
+        return self._start(word, len(word) - len(end), _SHORTEST_PART), end
+
+    def members(self, word: str) -> list[str]:
+        """The end and the start of an unknown word, only where they are sure to carry its sense.
+
+        The start must reach the end but for a joint, such as the `s` of `Arbeitsmarkt`.
+        """
+        if word in self._known or not 2 * _SHORTEST_PART <= len(word) <= _LONGEST_COMPOUND:
+            return []
+        if not (end := self._end(word)):
+            return []
+        cut = len(word) - len(end)
+        if start := self._start(word, cut, max(cut - _LONGEST_JOINT, _SHORTEST_START)):
+            return [end, start]
+        return [end] if len(end) > _SHORTEST_PART else []
 
 
 def split_compounds(corpus: Corpus, words: Sequence[str]) -> Corpus:

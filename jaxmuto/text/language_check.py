@@ -5,8 +5,9 @@ its own, so symbols, text without stop words and languages without a list all pa
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from functools import cache, cached_property
+from heapq import nlargest
 from itertools import chain, combinations, permutations
 
 from jaxmuto.errors import InputError
@@ -28,6 +29,11 @@ def _markers(code: str) -> frozenset[str]:
     """A language's function words, without the numbers and the alphabet that many lists hold."""
     words = function_words(code)
     return frozenset(w for w in words if w[:1].isalpha() and (len(w) > 1 or not w.isascii()))
+
+
+def _held(code: str, words: Set[str]) -> float:
+    """The proportion of a language's function words that are among `words`."""
+    return len(_markers(code) & words) / len(_markers(code))
 
 
 def _rivals(code: str) -> list[str]:
@@ -89,9 +95,13 @@ class Sample:
         if not _markers(code) or self.rate(_markers(code)) > 0.25:
             return None
         rates = {other: self.rate(_markers(other)) for other in _rivals(code)}
-        best = max(rates, key=rates.__getitem__)
-        if not self.prefers(best, code):
+        likely = [
+            other for other in nlargest(3, rates, rates.__getitem__) if self.prefers(other, code)
+        ]
+        if not likely:
             return None
+        # A relative's long list may cover more tokens, but less of it is used.
+        best = max(likely, key=lambda other: rates[other] * _held(other, self.counts.keys()))
         # Short words alone match by chance, as those of a language without a list do.
         hits = _markers(best) & self.counts.keys()
         is_sure = self.script != "LATIN" or sum(len(word) > 3 for word in hits) >= 0.15 * len(hits)
@@ -140,8 +150,7 @@ def _lexicon_language(label: str, words: set[str], samples: Mapping[str, Sample]
     if covered > 0.5:
         return None
     own = _markers(code)
-    held = {other: len(words & _markers(other)) for other in _rivals(code)}
-    best = max(held, key=lambda other: held[other] ** 2 / len(_markers(other)))
+    best = max(_rivals(code), key=lambda other: _held(other, words) * len(words & _markers(other)))
     theirs = _markers(best) - own
     rate, own_rate = (
         len(words & part) / max(len(part), 1) for part in (theirs, own - _markers(best))

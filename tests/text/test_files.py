@@ -17,7 +17,7 @@ from jaxmuto.text.lexicon import read_lexicon
 from jaxmuto.text.links import read_links
 from jaxmuto.text.parallel import read_parallel
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.text.stop_words import read_stop_words
+from jaxmuto.text.stop_words import read_words
 from jaxmuto.text.tei import read_sentence_links
 from jaxmuto.text.treebank import read_sentences
 
@@ -56,7 +56,7 @@ TEXT_READERS = {
     "ding.txt": (dictionary, "Bär {m} | Bären :: bear | bears\n"),
     "dictionary.txt": (dictionary, "Bär\tbear\n"),
     "lexicon.txt": (lexicon, "Bär\tNOUN\n"),
-    "stop.txt": (read_stop_words, "Der König führte Krieg für das Reich\n"),
+    "stop.txt": (read_words, "Der König führte Krieg für das Reich\n"),
     "links.txt": (links, "0-0\xa01-1\n"),
 }
 READERS = {

@@ -31,4 +31,4 @@ _OF_ANY_LANGUAGE = ["cp1252", "cp1251", "cp932", "gb18030"]
 def code_pages(languages: Iterable[str]) -> list[str]:
     """The encodings to consider for a file in these languages."""
     pages = [page for label in languages for page in CODE_PAGES.get(language_code(label), ())]
-    return pages or _OF_ANY_LANGUAGE
+    return list(dict.fromkeys(pages)) or _OF_ANY_LANGUAGE

@@ -12,6 +12,7 @@ from jaxmuto.text.files import quote
 from jaxmuto.text.ids import complete_ids
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.metadata import Metadata
+from jaxmuto.text.normalise import clean
 from jaxmuto.text.records import Request, as_label
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.sources import as_path, is_folder, read_folder, read_texts
@@ -174,7 +175,7 @@ def read_by_language(
     if language_column not in metadata:
         hint = suggest(language_column, metadata) if metadata else "it is not a table with a header"
         raise InputError(f"{name} has no column {language_column!r}; {hint}")
-    labels = list(map(as_label, metadata.pop(language_column)))
+    labels = [clean(as_label(cell)).strip(" .") for cell in metadata.pop(language_column)]
     if "" in labels:
         raise InputError(
             f"{name}: {labels.count('')} of {len(labels)} rows have no {language_column!r}, first "

@@ -32,12 +32,14 @@ _COMPRESSED: dict[str, Callable[..., Any]] = {
 }
 _COMPRESSION = re.compile(rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY|\x17rE))|(?P<xz>\xfd7zXZ)")
 _NOT_TEXT = {
-    (b"%PDF-", b"{\\rtf"): "is not plain text; export it as plain text",
-    (b"PK\x03\x04", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"): "is an archive; unpack it first",
+    rb"%PDF-|\{\\rtf|PK\x03\x04.*?(?:word/|opendocument)": "is not plain text; export it as such",
+    rb"PK\x03\x04|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar\ *\0": "is an archive; unpack it first",
 }
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 _BLOCK = 1 << 20
 _UTF_8_BYTES = 4
+_STRAY_NULS = 50
+"""Up to one character in so many may be a NUL that a database left in Unicode text."""
 
 
 class NoTextError(InputError):
@@ -113,33 +115,31 @@ def _to_end(file: IO[bytes], path: Path) -> bytes:
 
 
 def decode(data: bytes, path: Path, encoding: str = "auto", languages: Iterable[str] = ()) -> str:
-    """A file's text, with LF for every line end and no byte order mark.
+    """A file's text, in which LF or CRLF ends the lines.
 
     Unicode is read as such. Anything else is in `encoding`, or in a code page of the `languages`.
     """
     from charset_normalizer import from_bytes
 
-    for signatures, reason in _NOT_TEXT.items():
-        if data.startswith(signatures):
+    for signature, reason in _NOT_TEXT.items():
+        if re.match(signature, data, re.DOTALL):
             raise NoTextError(f"{path} {reason}")
     others = code_pages(languages) if encoding == "auto" else [codecs.lookup(encoding).name]
     # No threshold, since tags and links look like noise; no declarations, since texts quote them.
     matches = from_bytes(
         data, cp_isolation=_UNICODE + others, threshold=math.inf, preemptive_behaviour=False
     )
-    best = min(matches, key=lambda match: match.encoding != "utf_8" or 0 in data, default=None)
-    if best is None or "\0" in (text := str(best)):
+    is_wide = data.count(0) > len(data) // _STRAY_NULS
+    best = min(matches, key=lambda match: match.encoding != "utf_8" or is_wide, default=None)
+    text = str(best)
+    if best is None or text.count("\0") > len(text) // _STRAY_NULS * (best.encoding in _UNICODE):
         raise NoTextError(
             f"{path} is not text in Unicode or {', '.join(others)}; "
             "save it as UTF-8, or name its encoding with --encoding"
         )
-    if best.encoding not in _UNICODE:
-        logger.debug("%s is read as %s", path, best.encoding)
-    if "\r" in text:
-        # Where LF ends the lines, a lone CR is a stray that must not put translations out of step.
-        text = re.sub("\r++\n", "\n", text).replace("\r", " " if "\n" in text else "\n")
-    # Files joined with `cat` have byte order marks inside too.
-    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    logger.debug("%s is read as %s", path, best.encoding)
+    # Where LF ends the lines, a lone CR is a stray that must not put translations out of step.
+    return (text if "\n" in text else text.replace("\r", "\n")).removeprefix("\ufeff")
 
 
 def split_lines(text: str, path: Path) -> Iterator[str]:
@@ -147,7 +147,12 @@ def split_lines(text: str, path: Path) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = text.find("\n", start + _BLOCK) + 1 or len(text)
-        lines = text[start:end].removesuffix("\n").split("\n")
+        block = text[start:end].replace("\0", " ")
+        if "\r" in block:  # Windows doubles the CR when a CRLF is written in text mode.
+            block = block.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", " ")
+        # Files joined with `cat` have byte order marks inside too.
+        block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        lines = block.removesuffix("\n").split("\n")
         if len(lines[-1]) > limits.LINE_CHARACTERS:
             raise _long_line(path, text.count("\n", 0, start) + len(lines))
         yield from lines

@@ -9,9 +9,10 @@ from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.text.files import fault, quote
 from jaxmuto.text.listings import NUMBER
+from jaxmuto.text.metadata import number_readings
 from jaxmuto.text.normalise import clean
 from jaxmuto.text.rows import Row, header_position, width
-from jaxmuto.text.word_tags import TAG_COLUMN, WORD_COLUMN
+from jaxmuto.text.word_tags import TAG_COLUMN, WORD_COLUMN, are_familiar, is_header
 
 Entry = tuple[str, str, float]
 """A word as written, a tag, and a count, which is 0 where none is given."""
@@ -30,8 +31,6 @@ def _items(cell: str) -> tuple[tuple[str, ...], tuple[float, ...]]:
     cell = clean(cell)
     if _COLLECTION.fullmatch(cell):
         items = ["".join(groups) for groups in _COLLECTED.findall(cell)]
-    elif NUMBER.fullmatch(cell):  # `1,200` is a count, and `0,5` a share.
-        items = [re.sub(r"(?<=[1-9]),(?=[0-9]{3}$)|(?<=[0-9]0),(?=[0-9]{3}$)", "", cell)]
     else:
         items = _SEPARATOR.sub(" ", _COUNTED.sub(r" \1", cell)).split()
     numbers = [item for item in items if NUMBER.fullmatch(item)]
@@ -43,13 +42,9 @@ def _named(names: Sequence[str], pattern: re.Pattern[str]) -> list[int]:
     return [at for at, name in enumerate(names) if pattern.fullmatch(name)]
 
 
-def _is_header(names: list[str]) -> bool:
-    return len(_named(names, WORD_COLUMN)) == 1 and bool(_named(names, TAG_COLUMN))
-
-
 def _body(rows: list[Row]) -> tuple[list[Row], bool]:
     """The rows of entries with the word first, and whether a header chose their cells."""
-    if (at := header_position((cells for _, cells in rows), _is_header)) is not None:
+    if (at := header_position((cells for _, cells in rows), is_header)) is not None:
         names = rows[at][1]
         tag = min(_named(names, TAG_COLUMN), key=lambda i: names[i].lower().startswith("x"))
         columns = [*_named(names, WORD_COLUMN), tag, *_named(names, _COUNT_COLUMN)[:1]]
@@ -63,8 +58,12 @@ def _body(rows: list[Row]) -> tuple[list[Row], bool]:
         return any(cell != cell.upper() and not _COLLECTION.match(cell) for cell in row[1][1:])
 
     # A header in other words, such as `Wort, Wortart`, is the one row that lacks tags in capitals.
-    if len(rows) > 1 and is_lower(rows[0]) and not any(map(is_lower, rows[1:])):
+    is_odd = len(rows) > 1 and is_lower(rows[0]) and not any(map(is_lower, rows[1:]))
+    if is_odd and not are_familiar(" ".join(rows[0][1][1:]).upper().split()):
         del rows[0]
+    firsts, seconds = (" ".join(c[at] for _, c in rows[:200] if c[1:]).split() for at in (0, 1))
+    if are_familiar(firsts) and not are_familiar(seconds) and all(len(c) == 2 for _, c in rows):
+        rows = [(number, cells[::-1]) for number, cells in rows]
     if rows and all(len(cells) > 2 and cells[0].isdecimal() for _, cells in rows):
         # A leading number numbers the rows, or else it is a count, as `uniq -c` writes it.
         first = int(rows[0][1][0][:9])
@@ -73,11 +72,22 @@ def _body(rows: list[Row]) -> tuple[list[Row], bool]:
     return rows, False
 
 
+def _without_thousands(body: list[Row]) -> list[Row]:
+    """The rows with `1.200` or `1,200` as 1200, if that makes all their last cells whole counts."""
+    cells = {row[-1] for _, row in body if len(row) > 2}
+    if not all(map(str.isdecimal, cells)) and any(map(str.isdecimal, cells)):
+        for counts in sorted(number_readings(cells), key=lambda own: -sum(own.values())):
+            if all(count.is_integer() for count in counts.values()):
+                digits = {cell: f"{count:.0f}" for cell, count in counts.items()}
+                return [(n, [*row[:2], *(digits.get(x, x) for x in row[2:])]) for n, row in body]
+    return body
+
+
 def lexicon_entries(name: Path | str, rows: list[Row], is_spaced: bool = False) -> list[Entry]:
     """The entries of a lexicon's rows. Where they are split at spaces, any cell may be a tag."""
     body, has_header = _body(rows)
     entries: list[Entry] = []
-    for number, (word, *cells) in (row for row in body if row[1]):
+    for number, (word, *cells) in (row for row in _without_thousands(body) if row[1]):
         parts = [_items(" ".join(cells))] if is_spaced else [_items(cell) for cell in cells]
         tags = [tag for own, _ in parts for tag in own]
         counts = [count for _, own in parts for count in own]

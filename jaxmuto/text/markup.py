@@ -16,7 +16,7 @@ _HIDDEN = ("script", "style", "template")
 _INLINE = ("a", "abbr", "b", "code", "em", "font", "i", "mark", "span", "strong", "u", "wbr")
 _WITHIN_A_LINE = ("cite", "img", "q", "s", "small", "sub", "sup", "time")
 _ARTICLE_START = re.compile(r'\s*+<doc id="')
-_ARTICLE = re.compile(r'^<doc id="([^"]*)"([^\n]*)>\n(.*?)^</doc>', re.MULTILINE | re.DOTALL)
+_ARTICLE = re.compile(r'^<doc id="([^"]*)"([^\n]*)>\r?\n(.*?)^</doc>', re.MULTILINE | re.DOTALL)
 
 
 def without_markup(text: str) -> str:

@@ -19,6 +19,7 @@ from jaxmuto.text.texts import Text, Texts
 
 logger = logging.getLogger(__name__)
 
+_SPACES_IN_PROSE = 3
 _SAVED_INDEX = ("", "unnamed: 0", "__index_level_0__")
 """What pandas' index is called once it has been saved."""
 
@@ -95,6 +96,13 @@ def as_text(value: Any) -> Text | None:
     return None
 
 
+def running(text: Text) -> Text:
+    """A list of sentences or paragraphs as running text. A list of tokens stays as it is."""
+    start = [] if isinstance(text, str) else text[:5]
+    is_prose = start and "".join(start).count(" ") >= _SPACES_IN_PROSE * len(start)
+    return "\n".join(text) if is_prose else text
+
+
 def as_label(value: Any) -> str:
     """An id or a language as text. pandas turns 7 into 7.0 when another cell is empty."""
     if isinstance(value, str):
@@ -133,7 +141,7 @@ def table_texts(
         if text is None:
             reason = f"{names[text_at]!r} must be a string or a list of tokens"
             raise InputError(f"{name}, {unit} {place}: {reason}")
-        texts.append(text)
+        texts.append(running(text))
 
     others: metadata.Metadata = {}
     index, languages = table.row_labels, None

@@ -43,8 +43,9 @@ _FORMATS = {name: format_ for format_, names in _SUFFIXES.items() for name in na
 _STARTS: dict[Format, re.Pattern[str]] = {
     "jsonl": values.JSON_START,
     "html": re.compile(r"\s*+(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+<(?:!doctype\s+)?html\b", re.I),
-    "tei": re.compile(r"\s*+<(?:\?xml|TEI|teiCorpus|svg)\b"),
+    "tei": re.compile(r"\s*+<(?:\?xml|TEI|teiCorpus)\b"),
 }
+_PAGE_PARTS = (".css", ".js", ".svg")
 _NAMED_FILES = 10
 
 
@@ -109,7 +110,6 @@ def _from_sentences(path: Path, sentences: list[conllu.Annotated], keep_ids: boo
     return Texts(str(path), ids, [s.forms for s in sentences], any(typed), sentences)
 
 
-@collector_paused()
 def parse(path: Path, data: bytes, request: Request, is_tagged: bool = False) -> Texts:
     """The texts in a file's bytes. Text that `is_tagged` needs no distinct ids."""
     name, settings = str(path), request.settings
@@ -157,6 +157,7 @@ def _sentences_of(file: str, part: Texts) -> Texts:
     return replace(part, ids=ids, texts=part.texts[: len(part)], annotated=annotated)
 
 
+@collector_paused()
 def read_folder(
     folder: Path,
     request: Request,
@@ -168,6 +169,8 @@ def read_folder(
     for path in visible_files(folder):
         file = path.relative_to(folder).as_posix()
         try:
+            if suffix(path) in _PAGE_PARTS:
+                raise NoTextError(f"{path} is part of a web page's design, not text")
             parts.append(convert(file, parse(path, read_bytes(path), request, is_tagged)))
         except NoTextError as error:
             if suffix(path) == ".txt":  # It is text, in an encoding that must be named.
@@ -197,6 +200,7 @@ def read_folder(
     )
 
 
+@collector_paused()
 def read_texts(source: Any, request: Request, is_tagged: bool = False) -> Texts:
     """Read a file, a folder, a frame, a mapping from ids to texts, or a list of texts."""
     path = as_path(source)

@@ -11,14 +11,13 @@ from jaxmuto.errors import InputError
 from jaxmuto.text.files import fault
 from jaxmuto.text.frames import Columns, frame_columns
 from jaxmuto.text.ids import complete_ids, numbered
-from jaxmuto.text.records import Request, as_text, column_key, table_texts
+from jaxmuto.text.records import Request, as_text, column_key, running, table_texts
 from jaxmuto.text.texts import Text, Texts
 
 # Numbers stay as typed, so that the id 1.10 is not 1.1.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
 JSON_START = re.compile(r'[\s\[]*+\{\s*+"[^"]*+"\s*+:|\s*+\[[\s\[]*+"(?:[^"\\]|\\.)*+"\s*+[,\]]')
-_FILLED = re.compile(r"\S")
-_SPACES_IN_A_TOKEN = 3
+_FILLED = re.compile(r"[^\s\0\ufeff]")
 
 
 def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
@@ -68,8 +67,10 @@ def _as_table(whole: Mapping[Any, Any], request: Request) -> Columns | None:
             index = list(values[request.text_columns(names)[0]])
             columns = [[column.get(key) for key in index] for column in values]
             return Columns(names, columns, index) if len(index) > 1 or len(names) > 1 else None
-        is_columns = len(names) > 1 and all(isinstance(column, list) for column in values)
-        return Columns(names, values) if is_columns and len(set(map(len, values))) == 1 else None
+        if not all(isinstance(own, list) for own in values) or len(set(map(len, values))) > 1:
+            return None
+        is_tokens = len(names) == 1 and isinstance(running(as_text(values[0]) or ""), list)
+        return None if is_tokens else Columns(names, values)
     columns_, rows = whole.get("columns"), whole.get("data")
     if isinstance(columns_, list) and isinstance(rows, list):
         if not all(isinstance(row, list) and len(row) == len(columns_) for row in rows):
@@ -98,18 +99,16 @@ def _list_texts(name: str, values: Sequence[Any], keys: Iterable[Any] | None = N
         texts.append(text)
     # The rows of a table look like lists of tokens, but their cells hold whole sentences.
     widths = {-1 if isinstance(text, str) else len(text) for text in texts}
-    if len(widths) == 1 and widths != {-1}:
-        spaces = max(
-            (sum(c.count(" ") for c in cells) for cells in zip(*texts, strict=True)), default=0
-        )
-        if widths == {1} and spaces:
-            texts = [text[0] for text in texts]
-        elif spaces >= _SPACES_IN_A_TOKEN * len(texts):
+    if widths == {1} and any(" " in text[0] for text in texts):
+        texts = [text[0] for text in texts]
+    elif len(widths) == 1 and widths != {-1}:
+        is_prose = {isinstance(running(list(cells)), str) for cells in zip(*texts[:5], strict=True)}
+        if len(is_prose) > 1:
             raise InputError(
-                f"{name} has rows of several texts, not lists of tokens; give a frame with a "
+                f"{name} has rows of several cells, not lists of tokens; give a frame with a "
                 "header, or its text column alone"
             )
-    return Texts(name, ids, texts, keys is not None)
+    return Texts(name, ids, list(map(running, texts)), keys is not None)
 
 
 def json_texts(path: Path, text: str, request: Request) -> Texts:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jaxmuto.text.conllu import NO_VALUE, UNIVERSAL_TAGS, Annotated
 from jaxmuto.text.files import fault, quote
-from jaxmuto.text.rows import common_delimiter, split_row
+from jaxmuto.text.rows import common_delimiter, find_header, split_row
 
 WORD_COLUMN = re.compile("(word[ _]?form|word|form|token|term)s?", re.IGNORECASE)
 TAG_COLUMN = re.compile(r"((\w+[ _-])?[ux]?pos[ _-]?)?tags?|[ux]?pos|part.of.speech", re.IGNORECASE)
@@ -24,6 +24,11 @@ def _is_common(tag: str) -> bool:
     return tag in UNIVERSAL_TAGS or _COMMON_TAG.fullmatch(tag) is not None
 
 
+def are_familiar(tags: Sequence[str]) -> bool:
+    """Whether most of these are tags of a well-known set."""
+    return 2 * sum(map(_is_common, tags)) > len(tags)
+
+
 def _cells(line: str, delimiter: str | None) -> list[str]:
     if delimiter is None:
         return line.split()
@@ -38,6 +43,9 @@ def _filled(lines: Iterable[str]) -> list[str]:
 
 def _columns(rows: Sequence[list[str]]) -> tuple[int, int]:
     """Where the word and the tag stand: after the word's number, if any, and perhaps a lemma."""
+    if all(len(cells) == 2 for cells in rows) and rows:
+        firsts, seconds = map(are_familiar, zip(*rows, strict=True))
+        return (1, 0) if firsts and not seconds else (0, 1)
     word = int(all(len(cells) > 2 and cells[0].isdecimal() for cells in rows))
     later = range(word + 1, max(word + 2, min(map(len, rows), default=0)))
     return word, max(later, key=lambda at: sum(_is_common(c[at]) for c in rows if len(c) > at))
@@ -57,7 +65,15 @@ def is_word_tags(head: Sequence[str]) -> bool:
     # Tags of any other set are few, and come with blank lines between the sentences.
     is_repetitive = delimiter and 20 <= len(tags) < len(head) and 3 * len(set(tags)) < 2 * len(tags)
     is_short = all(cell and " " not in cell for cell in tags)
-    return is_short and (2 * sum(map(_is_common, tags)) > len(tags) or bool(is_repetitive))
+    return is_short and (are_familiar(tags) or bool(is_repetitive))
+
+
+def is_header(names: list[str]) -> bool:
+    """Whether a row names one column of words, and one of tags."""
+    words, tags = (
+        sum(bool(p.fullmatch(name.strip())) for name in names) for p in (WORD_COLUMN, TAG_COLUMN)
+    )
+    return words == 1 and tags > 0
 
 
 def _slashed_sentences(lines: Sequence[str]) -> list[Annotated] | None:
@@ -77,8 +93,10 @@ def read_word_tags(path: Path, lines: Sequence[str]) -> Iterator[Annotated]:
     if slashed := _slashed_sentences(lines):
         yield from slashed
         return
-    filled = _filled(lines)
-    delimiter = common_delimiter(filled, "\t ;,")
+    header = find_header(lines, is_header)
+    start = header.line - 1 if header else 0
+    filled = _filled(lines[start:])
+    delimiter = header.delimiter if header else common_delimiter(filled, "\t ;,")
     delimiter = None if delimiter == " " else delimiter
     head = [_cells(line, delimiter) for line in filled[:200]]
     named = [
@@ -91,7 +109,7 @@ def read_word_tags(path: Path, lines: Sequence[str]) -> Iterator[Annotated]:
     if usual > 2 and not (delimiter or has_header or is_word_tags(lines[:200])):
         usual = 2  # Several words between spaces, and no familiar tag among them, are prose.
     sentence, label = Annotated(0), ""
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines[start:], start + 1):
         cells = _cells(line, delimiter) if _filled([line]) else []
         if has_header and cells == head[0]:
             continue

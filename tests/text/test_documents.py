@@ -92,6 +92,8 @@ def test_columns_and_format_can_be_named(write):
         ("a.xlsx", b"PK\3\4xl/workbook.xml", "damaged"),
         ("a.parquet", b"PAR1\x15", "damaged"),
         ("a.zip", b"PK\3\4", "unpack it"),
+        ("a.docx", b"PK\3\4..word/document.xml", "export it"),
+        ("a.tar.gz", bytes(257) + b"ustar\0", "unpack it"),
         ("a.pdf", "%PDF-1.4", "export it"),
         ("a.csv", "id,kind,body\n1,text,a\n2,image,b\n", "only 'id', 'kind', 'body'"),
         ("a.csv", ";kind;body\n0;text;a\n", "only '', 'kind', 'body'"),

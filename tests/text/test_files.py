@@ -108,6 +108,10 @@ def test_utf_8_stays_utf_8(text):
     assert files.decode(text.encode(), Path("a")) == text
 
 
+def test_a_stray_nul_is_a_space(write):
+    assert list(files.read_lines(write("a", "für " * 20 + "\0"))) == ["für " * 20 + " "]
+
+
 def test_a_lone_cr_ends_no_line_where_lf_does(write):
     assert list(files.read_lines(write("a", "a\rb\nc\r\r\nd\r\n"))) == ["a b", "c", "d"]
 

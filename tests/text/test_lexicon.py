@@ -23,6 +23,7 @@ EXPECTED = {"bär": {"NOUN"}, "der": {"DET", "PRON"}}
         "Bär\tNOUN\nder\tDET, PRON\n",
         "Bär\tNOUN\nder\tDET/PRON\n",
         "word\tpos_tag\nBär\tNOUN\nder\tDET;PRON\n",
+        "NOUN\tBär\nDET PRON\tder\n",
         "Wort\tWortart\nBär\tNOUN\nder\tDET PRON\n",
         ",word,tags\n0,Bär,['NOUN']\n1,der,\"['DET', 'PRON']\"\n",
         "Bär\t{'NOUN'}\nder\tfrozenset({'DET', 'PRON'})\n",
@@ -55,6 +56,12 @@ def test_counts_are_kept_and_are_no_tags(write, content):
     assert lexicon_counts(lexicon) == {"bär": {"NOUN": 2}, "der": {"DET": 3, "PRON": 1}}
 
 
+@pytest.mark.parametrize("count", ["1.000", '"1,000"', "1 000"])
+def test_counts_may_group_thousands(write, count):
+    lexicon = read_lexicon(write("a.csv", f"a,X,{count}\na,Y,3\n"), "en")
+    assert lexicon_counts(lexicon) == {"a": {"X": 1000, "Y": 3}}
+
+
 def test_a_treebank_s_counts_survive_writing_and_copying(write, conllu):
     path = write("treebank", conllu("Run/V run/N run/V"))
     lexicon = read_lexicon(path, "en")
@@ -77,7 +84,7 @@ def test_a_mapping_is_folded_too():
         ("run\t12\n", "line 1"),
         ("run\tNOUN|Number=Sing\n", "line 1"),
         ("run NOUN VERB ADJ 1 2\n", "line 1: 3 tags have 2 counts"),
-        pytest.param("".join(f"X\tw{i}\n" for i in range(200)), "word first", id="swapped"),
+        pytest.param("".join(f"N\tw{i}\n" for i in range(200)), "word first", id="swapped"),
         ("", "no lexicon entries"),
     ],
 )

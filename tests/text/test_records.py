@@ -141,6 +141,14 @@ def test_a_json_array_of_strings(write, name, content):
     assert read_documents(write(name, content), SETTINGS).texts == ["a b", ""]
 
 
+def test_a_list_of_paragraphs_is_no_list_of_tokens(write):
+    parts = ["A dog and a cat.", "The sun is up."]
+    path = write("a.jsonl", json.dumps({"id": "a", "text": parts}))
+    for source in (path, [parts]):
+        assert read_documents(source, SETTINGS).texts == ["\n".join(parts)]
+    assert read_documents({"text": parts}, SETTINGS).texts == parts
+
+
 def test_an_index_gives_the_ids_and_the_pairing():
     english, german = pd.Series(list("abc")), pd.Series(list("CA"), index=[2, 0])
     assert read_documents(german, SETTINGS).ids == ["2", "0"]
@@ -170,7 +178,7 @@ def test_a_saved_index_gives_the_ids(write):
         ({"lang": ["en", None], "text": ["a", "b"]}, "1 of 2 rows have no 'lang'.* '2'"),
         ({"language": ["en"], "text": ["a"]}, "only 'language', 'text'.*--language-column"),
         (["a", "b"], "no column 'lang'"),
-        (np.array([["en", "a dog and a cat"]]), "rows of several texts"),
+        (np.array([["en", "a dog and a cat"]]), "rows of several cells"),
     ],
 )
 def test_refusals_name_the_cause(table, message):
@@ -212,6 +220,9 @@ def test_word_lists_come_from_workbooks_and_frames_too(write):
         (["1", " 2", "NA", ""], [1, 2, None, None]),
         (["1,5", "2"], [1.5, 2]),
         (["1,500", "2"], ["1,500", "2"]),
+        (["1.234,5", "2 000", "#DIV/0!"], [1234.5, 2000, None]),
+        (["1,234.5", "２"], [1234.5, 2]),
+        (["1.500", "2"], [1.5, 2]),
         (["007", "8"], ["007", "8"]),
         (["NA", "DE", ""], ["NA", "DE", None]),
     ],

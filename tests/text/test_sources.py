@@ -94,6 +94,8 @@ def test_marks_alone_do_not_make_tei_tagged(write):
     [
         "Die/DET Tür/NOUN\nZu/ADP\n",
         "sentence,tag,word\n1,DET,Die\n1,NOUN,Tür\n2,ADP,Zu\n",
+        "sep=,\nword, tag\nDie, DET\nTür, NOUN\n,\nZu, ADP\n",
+        "DET\tDie\nNOUN\tTür\n\nADP\tZu\n",
         "Die DET\nTür NOUN\n\n\nZu ADP\n",
     ],
 )

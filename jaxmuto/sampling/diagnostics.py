@@ -7,9 +7,9 @@ chains split in half.
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 
-Draws = Float[np.ndarray, "chains points"]
+Draws = Real[np.ndarray, "chains points"]
 
 FEWEST_POINTS = 4
 """Each half of a chain needs two points to have a variance."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, Num
 
 from jaxmuto.sampling import draws
 from jaxmuto.sampling.devices import SHARDS
@@ -39,7 +39,7 @@ def count(shape: tuple[int, ...], *index: Array, where: Bool[Array, "*items"]) -
     return lax.psum(local, SHARDS).reshape(shape)
 
 
-def columns(table: Float[Array, "size classes"]) -> list[Float[Array, " size"]]:
+def columns(table: Num[Array, "size classes"]) -> list[Num[Array, " size"]]:
     """One array a class, which is how the draws take their weights."""
     return [lax.index_in_dim(table, k, axis=1, keepdims=False) for k in range(table.shape[1])]
 

@@ -17,7 +17,7 @@ from cyclopts import App, CycloptsError, Parameter
 from cyclopts.exceptions import UnknownCommandError, UnknownOptionError
 
 from jaxmuto import __version__
-from jaxmuto.cli import comparison, experiments, tags, topics
+from jaxmuto.cli import comparison, effects, experiments, tags, topics
 from jaxmuto.cli.arguments import ARGUMENTS, OPTIONS, Command, UsageError
 from jaxmuto.cli.cache import keep_compilations
 from jaxmuto.cli.terminal import complain, showing_notes
@@ -31,6 +31,7 @@ COMMANDS: dict[str, tuple[Command, str]] = {
     "topics show": (topics.show, "RUN [TOPIC...]"),
     "topics translate": (topics.translate, "RUN LANG=WORD..."),
     "topics evaluate": (topics.evaluate, "RUN [LANG=PATH...]"),
+    "topics effects": (effects.effects, "RUN LANG=PATH... --formula FORMULA --out FILE.tsv"),
     "tags fit": (tags.fit, "LANG=PATH... --out RUN"),
     "tags apply": (tags.apply, "RUN LANG=PATH --out FILE.conllu"),
     "tags evaluate": (tags.evaluate, "RUN LANG=PATH..."),

@@ -134,6 +134,7 @@ def lexicon(
     out: File,
     min_count: Count = 1,
     top: Annotated[int | None, Parameter(validator=validators.Number(gte=1), metavar="N")] = None,
+    counts: Annotated[bool, Parameter(negative_bool="no-")] = True,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
     **settings: Any,
@@ -143,25 +144,27 @@ def lexicon(
     Parameters
     ----------
     text
-        Tagged CoNLL-U or TEI.
+        Tagged CoNLL-U or TEI, or a word and its tag a line.
     out
         The lexicon to write.
     min_count
         Keep the words seen at least this often. Default: 1.
     top
         Keep at most this many commonest words.
+    counts
+        Write how often a word has each tag, which a fit uses. Default: on.
     """
     [(language, source)] = by_language([text]).items()
     reading = validated(settings, ReadSettings)
     check_files([source], out, overwrite=overwrite)
     from jaxmuto.text.lexicon import lexicon_from_treebank, write_lexicon
-    from jaxmuto.text.treebank import read_sentences
+    from jaxmuto.text.treebank import read_tagged
 
-    treebank = read_sentences(source, language, reading)
+    treebank = read_tagged(source, language, reading)
     entries = lexicon_from_treebank(treebank, language, min_count, top)
     if not entries:
         raise InputError(f"no word occurs {min_count} times; lower --min-count")
-    write_lexicon(out, entries)
+    write_lexicon(out, entries, counts=counts)
     say_beside(out, f"{len(entries):,} words are in {out}.")
 
 
@@ -180,17 +183,19 @@ def align(
     Parameters
     ----------
     texts
-        The two sides of the text.
+        The two sides of the text, or just the path of one file with 'first ||| second' a line.
     out
         The links to write: a line for each sentence pair, with 0-based i-j.
     words
         Also write the words that the links count, as 'first ||| second'.
     """
+    if len(texts) == 1 and "=" not in texts[0]:
+        texts = f"first={texts[0]}", f"second={texts[0]}"
     if len(texts) != 2:
         raise UsageError("give the two sides of the text, as LANG=PATH LANG=PATH")
     sources, chosen = by_language(texts), validated(settings, AlignSettings).chosen()
     links = validated(settings, TagInputs).sentence_links
-    check_files([*sources.values(), *links], out, words, overwrite=overwrite)
+    check_files([*dict.fromkeys(sources.values()), *links], out, words, overwrite=overwrite)
     from jaxmuto.sampling.monitor import Monitor
     from jaxmuto.tagging.alignment import pairs
 

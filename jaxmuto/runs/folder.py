@@ -30,8 +30,9 @@ RECORD_FILE = "run.json"
 """Comes last, so a folder that has it is finished."""
 REPORT_FILE = "report.html"
 VERSIONS_FILE = "versions.json"
+SITES_FILE = "sites.tsv"
 FILES = (
-    *(MODEL_FILE, CONFIG_FILE, METRICS_FILE, REPORT_FILE, VERSIONS_FILE),
+    *(MODEL_FILE, CONFIG_FILE, METRICS_FILE, REPORT_FILE, VERSIONS_FILE, SITES_FILE),
     *(name for task in TASKS.values() for name in task.tables),
     RECORD_FILE,
 )

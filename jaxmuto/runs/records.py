@@ -20,6 +20,7 @@ from jaxmuto.runs.folder import (
     METRICS_FILE,
     RECORD_FILE,
     REPORT_FILE,
+    SITES_FILE,
     VERSIONS_FILE,
     RunFolder,
 )
@@ -27,6 +28,7 @@ from jaxmuto.runs.tasks import TASKS
 from jaxmuto.storage import MODEL_FILE, bundle_kind
 from jaxmuto.task import DEFAULTS, SCORE, Result, Task
 from jaxmuto.text.files import write_lines, write_text
+from jaxmuto.text.tables import write_table
 
 _PACKAGES = ("jax", "jaxlib", "numpyro", "numpy", "scipy", "icu4py", "simplemma", "stopwordsiso")
 _DEFAULTS_NOTE = (
@@ -95,6 +97,9 @@ def write_run(folder: Path, task: Task, result: Result, record: Mapping[str, Any
     if model is not None:
         model.save(folder)
         task.write_tables(folder, model)
+        if draws := getattr(model, "site_draws", None):
+            columns = draws.summary()
+            write_table(folder / SITES_FILE, list(columns), zip(*columns.values(), strict=True))
         metrics = {**model.metrics, "chains": compare_chains(model)}
     write_report(model, folder / REPORT_FILE, result.evaluation, metrics.get("chains"))
     if result.score is not None:

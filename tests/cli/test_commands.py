@@ -1,7 +1,9 @@
 import csv
 import json
 import tomllib
+from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -9,6 +11,8 @@ import pytest
 
 import jaxmuto as package
 from jaxmuto.cli.terminal import plain, show_table
+from jaxmuto.cli.topics import show_topics
+from jaxmuto.text.lexicon import lexicon_counts, read_lexicon
 
 
 def table(path):
@@ -93,14 +97,21 @@ def test_apply_changes_column_four_alone_and_evaluate_scores_it(here, jaxmuto):
 
 
 def test_lexicon(here, jaxmuto):
-    assert jaxmuto("tags lexicon en=en.conllu --min-count 6 --out new.tsv").status == 0
+    assert jaxmuto("tags lexicon en=en.conllu --min-count 6 --no-counts --out new.tsv").status == 0
     assert table("new.tsv") == table("en.lexicon.tsv")
+    assert jaxmuto("tags lexicon en=en.conllu --out counted.tsv").status == 0
+    tags = Counter(row[3] for row in table("en.conllu") if len(row) == 10)
+    assert (
+        sum(map(Counter, lexicon_counts(read_lexicon("counted.tsv", "en")).values()), Counter())
+        == tags
+    )
     assert jaxmuto("tags lexicon en=en.txt --out other.tsv").refused("no tags")
 
 
 def test_links_from_align_serve_a_fit(here, jaxmuto):
     assert jaxmuto("align en=en.txt de=de.txt --tokenized --out links --words words").status == 0
     assert len(table("links")) == len(table("words")) == 150
+    assert jaxmuto("align words --tokenized --out -").out == Path("links").read_text()
     ended = jaxmuto(
         "tags fit en=en.conllu de=de.conllu --lexicon en=en.conllu --links en,de=links --out new "
         "--gold de=de.conllu --sweeps 10"
@@ -139,3 +150,66 @@ def test_the_demo_recovers_what_was_planted(jaxmuto, tmp_path):
     assert found > 70 and f"{found:.0f}% of the {PLANTED_PAIRS}" in ended.out
     assert found * PLANTED_PAIRS / 100 == pytest.approx(round(found * PLANTED_PAIRS / 100))
     assert tags["accuracy"] > baseline["accuracy"]
+
+
+@pytest.fixture
+def one_table(here):
+    """The workspace's documents in one CSV file, German first, with a column of metadata."""
+    with Path("all.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "lang", "text", "year"])
+        for language in ("de", "en"):
+            for line in Path(f"{language}.jsonl").read_text("utf-8").splitlines():
+                record = json.loads(line)
+                writer.writerow([record["id"], language, record["text"], len(record["text"]) % 7])
+    return "all.csv --language-column lang"
+
+
+def test_one_table_gives_the_fit_of_a_file_for_each_language(one_table, jaxmuto):
+    settings = "--topics 8 --pairs 80 --rounds 2 --no-lemmas --chains 2 --sweeps 30"
+    ended = jaxmuto(f"topics fit {one_table} --table-languages en,de {settings} --out new")
+    assert ended.status == 0 and table("new/matching.tsv") == table("topics-run/matching.tsv")
+    assert "0 done, 1 skipped" in jaxmuto("run new/config.toml --out new").out
+    assert jaxmuto(f"topics infer new {one_table} --out new.tsv").status == 0
+    assert [row[0] for row in table("new.tsv")[1::100]] == ["de", "en"]
+    assert jaxmuto("topics fit all.csv --out other").refused("--language-column")
+    assert jaxmuto(f"topics fit {one_table} --table-languages en,fr --out other").refused("'fr'")
+
+
+def test_effects_writes_a_table_and_a_plot(one_table, jaxmuto):
+    line = f"topics effects topics-run {one_table} --formula 'language + year'"
+    assert jaxmuto(f"{line} --out e.tsv").status == 0
+    header, *rows = table("e.tsv")
+    assert header == ["topic", "term", "estimate", "low", "high"] and len(rows) == 16
+    assert "year" in {row[1] for row in rows} and Path("e.plot.png").stat().st_size
+    Path("f.plot.png").write_text("mine")
+    assert jaxmuto(f"{line} --out f.tsv").status == 0 and Path("f.plot.png").read_text() == "mine"
+    assert jaxmuto(f"{line} --out g.tsv --plot g.doc").refused(".pdf")
+
+
+@pytest.mark.parametrize(
+    ("line", "source"),
+    [
+        ("topics infer topics-run/model.npz de={} --out {}", "new.de.txt"),
+        ("topics evaluate topics-run de={} --out {}", "new.de.txt"),
+        ("tags apply tags-run/model.npz de={} --out {}", "de.conllu"),
+        ("tags lexicon de={} --out {}", "de.conllu"),
+    ],
+)
+def test_a_dash_is_standard_input_or_output(line, source, here, jaxmuto, monkeypatch):
+    assert jaxmuto(line.format(source, "./-")).status == 0
+    with Path(source).open(encoding="utf-8") as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert jaxmuto(line.format("-", "-")).out == Path("-").read_text("utf-8")
+
+
+def test_a_config_from_standard_input(here, jaxmuto, monkeypatch):
+    with Path("both.toml").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert jaxmuto("run - --dry-run --shard 2/2").out == "tags-run\n"
+
+
+def test_a_pair_that_lacks_a_language_keeps_its_place(capsys):
+    pairs = [(("dog", "", "chien"), 0.5), (("", "Mond", ""), 0.5)]
+    show_topics(SimpleNamespace(languages=["en", "de", "fr"], top_pairs=lambda *_: pairs), [0], 2)
+    assert "dog:–:chien  –:Mond:–" in capsys.readouterr().out

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from jaxmuto.cli.arguments import flag
 from jaxmuto.cli.main import COMMANDS
 from jaxmuto.runs.records import load
+from jaxmuto.runs.tasks import TASKS
+from jaxmuto.settings import is_tuned
 from jaxmuto.task import Result
 
 FIT = "topics fit en=en.jsonl de=de.jsonl"
@@ -21,6 +24,18 @@ TAG = "tags fit en=en.conllu de=de.conllu"
         (FIT, "--out"),
         (f"{FIT} --out ''", "empty"),
         (f"{FIT} --out new --topcs 5", "'--topics'"),
+        (f"{FIT} --out new --alpha 1", "'--alpha-per-topic'"),
+        (f"{FIT} --out -", "folder"),
+        (f"{FIT} --out new --priors mine.py", "file and its function"),
+        (f"{FIT} --out new --priors lost.py:f", "lost.py"),
+        (f"{FIT} --out new --language-column lang", "one TABLE"),
+        ("topics infer topics-run en=- de=- --out new.tsv", "only once"),
+        (
+            "topics infer topics-run/model.npz de=de.jsonl --out topics-run/model.npz --overwrite",
+            "inputs",
+        ),
+        ("run both.toml --out new --shard 3/2", "I/N"),
+        ("compare topics-run --baseline paper", "baseline"),
         (f"{FIT} --out new --topics 0", "topics = '0'"),
         (f"{FIT} --out new --topics 5000", "4096"),
         (f"{FIT} --out new --method union --pairs 5", "does not use 'pairs'"),
@@ -138,6 +153,32 @@ def test_options_go_anywhere_and_defaults_follow_the_method(task_of_line):
     assert task.inputs.texts == {"en": Path("a=b"), "de": Path("c")}
     assert (task.settings.sweeps, task.settings.chains) == (250, 1)
     assert task.settings.prior == ("edit", "mcca") and task.settings.stop_words == {"de": Path("s")}
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        *(("", 2), ("topics", 2), ("help", 0), ("tags help", 0), ("-h", 0), ("--version", 0)),
+        *((line, 2) for line in ("fit", FIT, "topics show", "topics show r x", "compare")),
+        *((line, 2) for line in ("align en=a --out b", "topics show r --top 0", "demo extra")),
+        (f"{FIT} --out new --topics many", 1),
+    ],
+)
+def test_exit_statuses(line, status, jaxmuto):
+    assert jaxmuto(line).status == status
+
+
+def test_values_stay_as_typed_and_an_earlier_flag_still_works(task_of_line):
+    line = f"{TAG} --lexicon en=a --anchor 0.5 --id-column none --seed 1 --seed=2 --out null"
+    settings = task_of_line(line.split()).settings
+    assert (settings.same_tag_prior, settings.id_column, settings.seed) == (0.5, "none", 2)
+
+
+@pytest.mark.parametrize("kind", TASKS)
+def test_every_setting_has_a_flag_and_tuned_weights_come_last(kind, jaxmuto):
+    usual, _, tuned = jaxmuto(f"{kind} fit --help").out.partition("Tuned weights")
+    for name, field in TASKS[kind].settings_class.every_field().items():
+        assert f" {flag(name)} " in (tuned if is_tuned(field) else usual)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -172,3 +172,11 @@ def test_a_closed_pipe_is_no_fault(here, start):
     with start("-m", "jaxmuto", "topics", "show", "topics-run", cwd=here) as process:
         process.stdout.close()
         assert process.stderr.read() == "" and process.wait() == 141
+
+
+def test_an_absent_platform_is_one_line(here, start, finish):
+    import jax
+
+    absent = "cuda" if jax.default_backend() != "gpu" else "tpu"
+    ended = finish(start("-m", "jaxmuto", *RUN_BOTH, cwd=here, JAX_PLATFORMS=absent))
+    assert ended.refused("JAX_PLATFORMS") and ended.status == 1

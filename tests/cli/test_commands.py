@@ -105,7 +105,7 @@ def test_lexicon(here, jaxmuto):
         sum(map(Counter, lexicon_counts(read_lexicon("counted.tsv", "en")).values()), Counter())
         == tags
     )
-    assert jaxmuto("tags lexicon en=en.txt --out other.tsv").refused("no tags")
+    assert jaxmuto("tags lexicon en=en.txt --out other.tsv").refused("tag")
 
 
 def test_links_from_align_serve_a_fit(here, jaxmuto):

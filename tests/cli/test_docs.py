@@ -38,8 +38,9 @@ def is_outside(text):
 
 def validate(line, task_of_line):
     """Parse the `jaxmuto` command of a line, if it has one, and check its settings."""
-    if found := re.search(r"(?:^|\s)jaxmuto ([^|&;>]*)", line):
-        words = shlex.split(re.sub(r"\$\{?\w+\}?", "1", found[1]), comments=True)
+    if found := re.search(r"(?:^|[\s'])jaxmuto ([^|&;>]*)", line):
+        text = found[1].removesuffix("'") if found[0].startswith("'") else found[1]
+        words = shlex.split(re.sub(r"\$\{?\w+\}?", "1", text), comments=True)
         if {"--help", "--version"} & {*words}:
             return
         typed = parse(words)[1].arguments

@@ -139,11 +139,12 @@ class Task(ABC):
         score = {} if self.score is None else {SCORE: _without_none(dict(self.score))}
         return {"model": self.kind, **_without_none(dict([*self.settings, *self.inputs])), **score}
 
-    def method_defaults(self) -> dict[str, Any]:
-        """The method, and the values of `config` that another method would fill in otherwise."""
-        chosen = self.settings.model_fields_set - self.repeated - {"method"}
-        follows = self.settings.follows_method
-        return _without_none({n: own for n, own in self.settings if n not in chosen and follows(n)})
+    def method_defaults(self) -> dict[str, dict[str, Any]]:
+        """Under the method's name, the values of `config` that another would fill in otherwise."""
+        values, follows = dict(self.settings), self.settings.follows_method
+        method, chosen = values.pop("method"), self.settings.model_fields_set - self.repeated
+        filled = {name: own for name, own in values.items() if name not in chosen and follows(name)}
+        return {method: _without_none(filled)}
 
     def paths(self) -> list[Path]:
         """Every file and folder that the task reads."""

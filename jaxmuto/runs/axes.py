@@ -97,15 +97,12 @@ class Axes:
 
     def _task(self, varied: Keys, labels: dict[str, Any]) -> Task:
         fixed, changed = dict(self.fixed), varied | self.forced
-        defaults = fixed.pop(DEFAULTS, {})
-        if not isinstance(defaults, Mapping):
-            raise InputError(f"{DEFAULTS} must be a table, as in a finished run's config.toml")
-        # What an earlier run's method filled in holds only for that method, and only as written.
-        renamed = self.kind.settings_class.renamed
-        filled = {key for key, own in defaults.items() if key != "method" and fixed.get(key) == own}
-        is_same = (fixed | changed).get("method") == defaults.get("method")
+        # What an earlier run's method filled in holds for that method alone.
+        filled, renamed = filled_in(fixed), self.kind.settings_class.renamed
+        is_same = str((fixed | changed).get("method")) in fixed.get(DEFAULTS, {})
         repeated = filled - {renamed.get(key, key) for key in changed} if is_same else set()
-        fixed = {key: own for key, own in fixed.items() if key in repeated or key not in filled}
+        dropped = {DEFAULTS, *filled} - repeated
+        fixed = {key: own for key, own in fixed.items() if key not in dropped}
         keys = _nested(fixed | varied, self.forced)
         return self.kind.create(
             keys, self._locate, experiment=self.name, labels=labels, repeated=frozenset(repeated)
@@ -159,6 +156,16 @@ class Axes:
         if value == "-" or not {Path, FunctionPath} & leaf_types(self.fields[key].annotation):
             return value
         return str(typed_path(str(value)).absolute()).replace("$", "$$")
+
+
+def filled_in(config: Mapping[str, Any]) -> set[str]:
+    """The keys of a run's config that its method filled in, and that no one has changed since."""
+    methods = config.get(DEFAULTS, {})
+    if not isinstance(methods, Mapping) or not all(
+        isinstance(t, Mapping) for t in methods.values()
+    ):
+        raise InputError(f"{DEFAULTS} holds a table for a method, as in a run's config.toml")
+    return {key for table in methods.values() for key in table if config.get(key) == table[key]}
 
 
 def _environment() -> dict[str, str]:

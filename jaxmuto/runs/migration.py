@@ -71,7 +71,7 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
         return dict(config)
     task = TASKS[model]
     used = task.settings_class.methods[method].model_fields | task.inputs_class.model_fields
-    kept, filled = {}, {"method": method}
+    kept, filled = {}, {}
     for key, value in config.items():
         name, is_default = task.settings_class.renamed.get(key, key), value == released.get(key)
         # `utf-8` stood for no choice, and a method had other methods' keys too.
@@ -83,7 +83,7 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(kept.get(SCORE), Mapping) and "split_seed" in task.score_class.model_fields:
         splits = kept[SCORE].get("held_out_share") or kept[SCORE].get("disjoint_halves")
         kept[SCORE] = {"split_seed": kept["seed"] if splits else 0, **kept[SCORE]}
-    return kept | {DEFAULTS: filled}
+    return kept | {DEFAULTS: {method: filled}}
 
 
 def released_config(task: Task) -> dict[str, Any] | None:

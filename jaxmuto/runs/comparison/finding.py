@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from jaxmuto.errors import InputError
 from jaxmuto.report.wording import flatten
+from jaxmuto.runs.axes import filled_in
 from jaxmuto.runs.folder import (
     CONFIG_FILE,
     METRICS_FILE,
@@ -72,7 +73,8 @@ def _read(folder: Path, source: Path) -> FinishedRun:
         task_class(written["model"])
         # The migration would give each seed of 0.2.0 its own split, and so a row of its own.
         config = migrated(written) | {SCORE: written.get(SCORE, {})}
-        filled = {key for key, own in config.pop(DEFAULTS, {}).items() if config.get(key) == own}
+        filled = filled_in(config)
+        config.pop(DEFAULTS, None)
         resolved = metrics.pop("resolved", None) or released_schedule(config, record)
         circumstances = dict(flatten({"resolved": resolved, "version": versions}))
         scores = _numbers(metrics.pop(SCORE, {}))

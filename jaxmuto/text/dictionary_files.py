@@ -169,7 +169,7 @@ def _file_pairs(path: Path, encoding: str, languages: Sequence[str]) -> list[lis
     data = read_bytes(path)
     if (rows := binary_rows(data, path)) is not None:
         return row_pairs(path, rows, languages)
-    text = decode(data, path, encoding, languages)
+    text = decode(data, path, encoding, languages).text
     if (rows := json_rows(text, path)) is not None:
         return row_pairs(path, rows, languages)
     lines = list(split_lines(text, path))

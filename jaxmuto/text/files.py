@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
@@ -44,6 +44,11 @@ _STRAY_NULS = 50
 
 class NoTextError(InputError):
     """A file is not text at all, or is a table of something else. A folder's is skipped."""
+
+
+class Decoded(NamedTuple):
+    text: str
+    is_unicode: bool
 
 
 def plain_name(path: Path) -> Path:
@@ -114,7 +119,9 @@ def _to_end(file: IO[bytes], path: Path) -> bytes:
     return data.getvalue()
 
 
-def decode(data: bytes, path: Path, encoding: str = "auto", languages: Iterable[str] = ()) -> str:
+def decode(
+    data: bytes, path: Path, encoding: str = "auto", languages: Iterable[str] = ()
+) -> Decoded:
     """A file's text, in which LF or CRLF ends the lines.
 
     Unicode is read as such. Anything else is in `encoding`, or in a code page of the `languages`.
@@ -139,7 +146,8 @@ def decode(data: bytes, path: Path, encoding: str = "auto", languages: Iterable[
         )
     logger.debug("%s is read as %s", path, best.encoding)
     # Where LF ends the lines, a lone CR is a stray that must not put translations out of step.
-    return (text if "\n" in text else text.replace("\r", "\n")).removeprefix("\ufeff")
+    text = text if "\n" in text else text.replace("\r", "\n")
+    return Decoded(text.removeprefix("\ufeff"), best.encoding in _UNICODE)
 
 
 def split_lines(text: str, path: Path) -> Iterator[str]:
@@ -161,7 +169,7 @@ def split_lines(text: str, path: Path) -> Iterator[str]:
 
 def read_lines(path: Path, encoding: str = "auto", languages: Iterable[str] = ()) -> Iterator[str]:
     """The lines of a text file."""
-    return split_lines(decode(read_bytes(path), path, encoding, languages), path)
+    return split_lines(decode(read_bytes(path), path, encoding, languages).text, path)
 
 
 def write_text(path: Path | str, text: str) -> None:

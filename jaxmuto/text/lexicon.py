@@ -92,7 +92,7 @@ def _file_entries(path: Path, language: str, encoding: str) -> list[Entry]:
     data, request = read_bytes(path), Request(settings, language)
     if (rows := binary_rows(data, path)) is not None:
         return lexicon_entries(path, rows)
-    text = decode(data, path, encoding, [language])
+    text = decode(data, path, encoding, [language]).text
     if text_format(path, text, request) in ("conllu", "tei"):
         treebank = to_treebank(parse(path, data, request, is_tagged=True), language, True)
         return _treebank_entries(read_tagged(treebank, language, settings))

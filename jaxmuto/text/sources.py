@@ -119,8 +119,13 @@ def parse(path: Path, data: bytes, request: Request, is_tagged: bool = False) ->
         return records.workbook_texts(path, sheets, request)
     format_, text = named_format(path, settings), ""
     if format_ != "tei":  # XML declares its own encoding.
-        text = decode(data, path, settings.encoding, filter(None, [request.language]))
+        text, is_unicode = decode(data, path, settings.encoding, filter(None, [request.language]))
         format_ = text_format(path, text, request, "conll" if is_tagged else "lines")
+        if request.language_column and format_ in ("csv", "tsv") and not is_unicode:
+            # The labels, which choose the code pages, are in the table itself.
+            table = records.delimited_texts(path, list(split_lines(text, path)), request)
+            labels = map(str, set(table.metadata.get(request.language_column, ())))
+            text = decode(data, path, settings.encoding, labels).text
     if format_ == "tei":
         if sentences := read_tei(path, data):
             return _from_sentences(path, sentences, not is_tagged)

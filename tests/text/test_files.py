@@ -105,7 +105,7 @@ def test_short_files_in_their_language_s_code_page(write, language, encoding, te
 @example(text="Ça a été à l’été.")
 @example(text='<meta charset="iso-8859-1"> für')
 def test_utf_8_stays_utf_8(text):
-    assert files.decode(text.encode(), Path("a")) == text
+    assert files.decode(text.encode(), Path("a")).text == text
 
 
 def test_a_stray_nul_is_a_space(write):

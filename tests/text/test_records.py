@@ -186,6 +186,14 @@ def test_refusals_name_the_cause(table, message):
         read_by_language(table, "lang", SETTINGS)
 
 
+@pytest.mark.parametrize(
+    ("label", "page", "text"), [("pl", "cp1250", "Koń zjadł jabłko"), ("es", "cp1252", "El niño")]
+)
+def test_a_table_s_labels_choose_its_code_page(write, label, page, text):
+    path = write("a.csv", f"lang;text\nen;It’s\n{label};{text}\n".encode(page))
+    assert read_by_language(path, "lang", SETTINGS)[label].texts == [text]
+
+
 def test_varieties_stay_apart_only_where_they_are_all_there_is():
     def labels(*column):
         return list(read_by_language({"l": list(column), "text": list("abc")}, "l", SETTINGS))

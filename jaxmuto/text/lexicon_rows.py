@@ -113,7 +113,8 @@ def lexicon_entries(name: Path | str, rows: list[Row], is_spaced: bool = False) 
         raise InputError(
             f"{name} has {len(tag_set)} tags for {len(words)} words; put the word first"
         )
-    # Rows that often repeat are a tagged text, which counts by repeating.
-    if not any(entry[2] for entry in entries) and len(set(entries)) < 0.9 * len(entries):
+    # Rows that often repeat, with blank lines between sentences, are a tagged text.
+    is_text = len(set(entries)) < 0.9 * len(entries) and body[-1][0] - body[0][0] >= len(body)
+    if is_text and not any(entry[2] for entry in entries):
         return [(word, tag, 1) for word, tag, _ in entries]
     return entries

@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxmuto.errors import InputError
 from jaxmuto.text import metadata
+from jaxmuto.text.code_pages import CODE_PAGES
 from jaxmuto.text.files import NoTextError, fault, quote
 from jaxmuto.text.frames import Columns, is_missing
 from jaxmuto.text.ids import complete_ids, numbered
@@ -44,11 +45,10 @@ class Request:
         if found or not self.language or self.settings.text_column != "text":
             return found
         labels = (self.language, language_code(self.language))
-        spellings = [
-            form.format(label) for label in labels for form in ("{}", "text_{}", "{}_text")
-        ]
-        # `id` is the id, and not Indonesian.
-        spellings = [name for name in spellings if name != self.settings.id_column]
+        spellings = [form.format(label) for label in labels for form in ("text_{}", "{}_text")]
+        # A bare code is a column's name only beside another: in `1,de,Hallo` it is a cell.
+        codes = {name.strip().lower() for name in names} & (CODE_PAGES.keys() - {"id", labels[1]})
+        spellings += [label for label in labels if codes and label != self.settings.id_column]
         return next(filter(None, (_positions(names, name) for name in spellings)), [])
 
     def is_header(self, cells: list[str]) -> bool:

@@ -78,10 +78,12 @@ def _is_table(head: Sequence[str], request: Request) -> bool:
     is_top = not any(line.strip() for line in head[: header.line - 1])
     body = [rows.split_row(line, header.delimiter) for line in head[header.line :] if line.strip()]
     is_regular = len(body) > 1 and all(len(cells) == len(header.names) for cells in body)
-    return is_regular or (is_top and (header.delimiter == "\t" or ", " not in first))
+    return is_regular or (
+        is_top and (header.delimiter == "\t" or f"{header.delimiter} " not in first)
+    )
 
 
-def text_format(path: Path, text: str, request: Request, otherwise: Format = "lines") -> Format:
+def text_format(path: Path, text: str, request: Request, is_tagged: bool = False) -> Format:
     """The format of a text file: as the settings say, or else its name, or else its start."""
     named = named_format(path, request.settings)
     is_open = request.settings.format == "auto" and named in ("auto", "conll", "csv", "tsv")
@@ -90,16 +92,16 @@ def text_format(path: Path, text: str, request: Request, otherwise: Format = "li
     head = list(islice(split_lines(text, path), rows.HEAD_LINES))
     if conllu.is_conllu(head):
         return "conllu"
-    if named == "auto":
-        if found := next((name for name, start in _STARTS.items() if start.match(text)), None):
-            return found
-        if _is_table(head, request):
-            return "csv"
-    elif named == "conll" or rows.find_header(head, request.is_header):
-        return named
-    if is_word_tags(head) or otherwise == "conll":
+    if named == "auto" and (
+        found := [name for name, start in _STARTS.items() if start.match(text)]
+    ):
+        return found[0]
+    # Before tables, since a sentence may start with the word `Text`.
+    if is_tagged or named == "conll" or is_word_tags(head):
         return "conll"
-    return otherwise if named == "auto" else named
+    if named == "auto":
+        return "csv" if _is_table(head, request) else "lines"
+    return named
 
 
 def _from_sentences(path: Path, sentences: list[conllu.Annotated], keep_ids: bool) -> Texts:
@@ -120,7 +122,7 @@ def parse(path: Path, data: bytes, request: Request, is_tagged: bool = False) ->
     format_, text = named_format(path, settings), ""
     if format_ != "tei":  # XML declares its own encoding.
         text, is_unicode = decode(data, path, settings.encoding, filter(None, [request.language]))
-        format_ = text_format(path, text, request, "conll" if is_tagged else "lines")
+        format_ = text_format(path, text, request, is_tagged)
         if request.language_column and format_ in ("csv", "tsv") and not is_unicode:
             # The labels, which choose the code pages, are in the table itself.
             table = records.delimited_texts(path, list(split_lines(text, path)), request)

@@ -21,7 +21,7 @@ _SLASHED = re.compile(r"(.+)[/_]([^/_]+)")
 
 
 def _is_common(tag: str) -> bool:
-    return tag in UNIVERSAL_TAGS or _COMMON_TAG.fullmatch(tag) is not None
+    return tag.upper() in UNIVERSAL_TAGS or _COMMON_TAG.fullmatch(tag) is not None
 
 
 def are_familiar(tags: Sequence[str]) -> bool:
@@ -58,8 +58,8 @@ def is_word_tags(head: Sequence[str]) -> bool:
     rows = [_cells(line, delimiter) for line in filled]
     if len(set(map(len, rows))) != 1 or len(rows[0]) < 2:
         return False
-    word, tag = _columns(rows)
-    if sum(" " in cells[word] for cells in rows) * 4 > len(rows):
+    _, tag = _columns(rows)
+    if sum(" " in "".join(cells) for cells in rows) * 4 > len(rows):
         return False
     tags = [cells[tag] for cells in rows]
     # Tags of any other set are few, and come with blank lines between the sentences.

@@ -48,6 +48,7 @@ def test_a_file_gives_its_words_however_it_is_given(write, name):
     "content",
     [
         "Call, text, or write\nWe answer\n",
+        "Home | Text | About\nA page, saved.\n",
         "Good morning\nGood night\n",
         '["Hello," she said.]\nNo\n',
         "[1] A note\n{b} Another\n",
@@ -56,6 +57,13 @@ def test_a_file_gives_its_words_however_it_is_given(write, name):
 )
 def test_prose_is_not_taken_for_a_format(write, content):
     assert read_documents(write("a.txt", content), SETTINGS).texts == content.splitlines()
+
+
+def test_a_word_or_a_cell_is_not_taken_for_a_header(write):
+    path = write("a.txt", "Text\tNOUN\nist\tAUX\ngut\tADJ\n")
+    assert read_sentences(path, "de", SETTINGS).forms == [["Text", "ist", "gut"]]
+    with pytest.raises(InputError, match="add a header row"):
+        read_documents(write("a.csv", "1,de,Hallo\n2,de,Welt\n"), SETTINGS, "de")
 
 
 def test_a_folder_s_other_files_are_skipped_and_named(write, tmp_path, caplog):

@@ -142,7 +142,7 @@ def test_two_hosts_resume_and_give_the_files_of_one(here, on_cpu, start, finish,
     finally:
         for host in hosts:
             host.kill()
-    assert [own.status for own in ended] == [0, 0], ended
+    assert [own.status for own in ended] == [0, 0], "".join(own.err for own in ended)
     assert "resuming" in ended[0].err and not (here / "second").exists()
     for run in RUNS:
         assert json.loads((here / "again" / run / "run.json").read_text())["devices"] == "2 cpu"

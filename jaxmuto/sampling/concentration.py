@@ -153,16 +153,3 @@ def resample(
     level, low = jnp.log(draw(0)), start - 2 * draw(1)
     first: tuple[Array, ...] = (jnp.int32(2), low, low + 2, start, jnp.bool_(False))
     return jnp.exp(lax.while_loop(lambda carry: ~carry[-1], shrink, first)[3])
-
-
-def dirichlet_multinomial(
-    counts: Int[Array, "*shape"], prior: Float[Array, "*shape"], axis: int = -1
-) -> Float[Array, ""]:
-    """`log_evidence` under any prior, with gradients. A cell whose prior is 0 does not exist."""
-    prior = jnp.broadcast_to(prior, counts.shape)
-
-    def rising(start: Array, steps: Array) -> Array:
-        start = jnp.where(steps > 0, start, 1)
-        return (gammaln(start + steps) - gammaln(start)).sum()
-
-    return rising(prior, counts) - rising(prior.sum(axis), counts.sum(axis))

@@ -165,26 +165,3 @@ def _on_one_shard(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a kernel's function with an axis of size one for its collectives."""
     batch = jax.vmap(lambda: function(*arguments), axis_name=SHARDS, axis_size=1)()
     return jax.tree.map(lambda leaf: leaf[0], batch)
-
-
-def Posterior(kernel: Any, data: Any, priors: Any, log_evidence: Any, sites: Any) -> Any:
-    """Until both models subclass `Extensible`."""
-
-    class Former(Extensible):
-        def prior_shapes(self, _: Any) -> Any:
-            return {name: getattr(data, name).shape for name in priors}
-
-        def evidence(self, state: Any, data: Any) -> Any:
-            def ratio(name: str, new: Array, old: Array) -> Array:
-                at = [log_evidence(state, self.with_priors(data, {name: x})) for x in (new, old)]
-                return at[0] - at[1]
-
-            return {name: partial(ratio, name) for name in priors}
-
-        def warm_for(self, data: Any, sweeps: int) -> Any:
-            return data
-
-        def sites(self, key: Any, state: Any, data: Any) -> Any:
-            return sites(state, data)
-
-    return ModelPosterior(Former(kernel), data)

@@ -20,9 +20,10 @@ from jaxmuto.tagging.alignment.pairs import align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
 from jaxmuto.tagging.decoding.hmm import LanguageHMM
 from jaxmuto.tagging.evaluation.scores import score_tags
+from jaxmuto.tagging.inputs.kernel_data import choose_kernel, tag_data
 from jaxmuto.tagging.inputs.layout import single_shard
 from jaxmuto.tagging.inputs.sentences import Sentences, by_sentence
-from jaxmuto.tagging.inputs.training_text import TrainingText, choose_kernel, tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.inputs.vocabulary import Vocabulary
 from jaxmuto.tagging.protocol import GoldCorpus
 from jaxmuto.tagging.settings import ProtocolSettings

@@ -64,9 +64,9 @@ class SuperlingualKernel(MonolingualKernel):
         in_use = jnp.sum(usage > jnp.sum(usage) // 1000)
         return {**super().summary(state, data), "superlingual_values": in_use}
 
-    def sites(self, state: TagState, data: TagData) -> dict[str, Array]:
+    def sites(self, state: TagState, data: TagData, key: Key | None = None) -> dict[str, Array]:
         """The state as the latent sites of `model.product` and `model.paper`."""
-        return {**super().sites(state, data), "values": state.values}
+        return {**super().sites(state, data, key), "values": state.values}
 
     def learned_priors(self, state: TagState, data: TagData) -> TagData:
         """A chain that adapts also takes the background to be its aligned tags' frequencies."""
@@ -158,7 +158,7 @@ class SuperlingualKernel(MonolingualKernel):
     def _draw_sets(self, key: Key, log_weights: SetFactor, data: TagData) -> Array:
         def block(sets: tuple[Array, Array]) -> Array:
             numbers, members = sets
-            logs = columns(log_weights(columns(members)))
+            logs = columns(log_weights(list(jnp.unstack(members, axis=1))))
             largest = functools.reduce(jnp.maximum, logs)
             weights = [jnp.exp(log - largest) for log in logs]
             return draws.categorical(draws.uniform(key, numbers), weights)

@@ -36,29 +36,6 @@ class SparseDirichlet(Distribution):
         return terms.sum(-1) + gammaln(self.concentration.sum(-1))
 
 
-class TableRows(Distribution):
-    """`Categorical(table[index])` that never builds the rows."""
-
-    support = constraints.nonnegative_integer
-    pytree_data_fields = ("table", "index")
-
-    def __init__(self, table: Float[Array, "*rows classes"], *index: Array) -> None:
-        self.table, self.index = jnp.asarray(table), tuple(jnp.broadcast_arrays(*index))
-        super().__init__(self.index[0].shape)
-
-    def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
-        running = jnp.cumsum(self.table, axis=-1)
-        point = jax.random.uniform(key, self.shape(sample_shape)) * running[*self.index, -1]
-        passed = jnp.zeros(point.shape, jnp.int32)
-        for bit in reversed(range(running.shape[-1].bit_length())):
-            further = jnp.minimum(passed + (1 << bit), running.shape[-1])
-            passed = jnp.where(running[*self.index, further - 1] <= point, further, passed)
-        return passed
-
-    def log_prob(self, value: Array) -> Array:
-        return jnp.log(self.table[*self.index, value])
-
-
 class TagStream(Distribution):
     """The tags of a stream of sentences: p(tag) ∝ transition(tag | two before) x expert(tag).
 

@@ -1,7 +1,7 @@
-"""From users' text, lexicons and links to the chains of a fit."""
+"""From users' text, tags and links to the chains of a fit."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,18 +10,28 @@ import numpy as np
 from jax.sharding import Mesh
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.sampling.devices import device_mesh, divide_chains, shard_count
 from jaxmuto.sampling.driver import Chains, chain_keys, run_chains
 from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.tagging.classifier.features import FeatureWeights
+from jaxmuto.tagging.classifier.training import LanguageTraining
+from jaxmuto.tagging.guidance import guide
+from jaxmuto.tagging.inputs.kernel_data import choose_kernel, tag_data
 from jaxmuto.tagging.inputs.layout import TagData
-from jaxmuto.tagging.inputs.lexicons import LexiconSources, read_lexicons
 from jaxmuto.tagging.inputs.linking import LinkSources, Sets, find_sets
 from jaxmuto.tagging.inputs.memory import check_size
-from jaxmuto.tagging.inputs.training_text import TrainingText, choose_kernel, tag_data
+from jaxmuto.tagging.inputs.reading import (
+    FitInputs,
+    LexiconSources,
+    ParallelSources,
+    TextSources,
+    read_inputs,
+)
+from jaxmuto.tagging.inputs.sentences import parallel_lengths
+from jaxmuto.tagging.inputs.training_text import Guidance, TrainingText
 from jaxmuto.tagging.inputs.vocabulary import is_symbol
+from jaxmuto.tagging.priors.adaptation import frozen
 from jaxmuto.tagging.settings import TagSettings
-from jaxmuto.text.parallel import ParallelText, read_parallel
-from jaxmuto.text.treebank import SentenceSource
 
 logger = logging.getLogger(__name__)
 
@@ -29,108 +39,133 @@ _TRACE_POINTS = 12
 _TRACE_POINTS_TO_COMPARE = 40  # R-hat needs twenty in the second half.
 _LONGEST_CHUNK = 50
 _FEW_ALIGNED = 0.2
+_BYTES_PER_TOKEN = 32
 
 
 @dataclass(frozen=True)
-class Problem:
+class TagProblem:
     """The input of a fit: read, checked and aligned."""
 
     settings: TagSettings
     mesh: Mesh
-    source: ParallelText
+    inputs: FitInputs
     text: TrainingText
     sets: Sets
-    figures: dict[str, dict[str, Any]]
-    """For each language, its size and how much of it the lexicon and the sets cover."""
+    language_metrics: dict[str, dict[str, Any]]
+    """For each language, its size and how much of it the lexicon, the tags and the sets cover."""
+    trainings: list[LanguageTraining]
+    guidance: Guidance
+    finished: dict[int, FeatureWeights]
+    """The classifiers of the languages whose own tags suffice, by the language's number."""
 
     @classmethod
     def create(
         cls,
         settings: TagSettings,
-        sources: Mapping[str, SentenceSource] | ParallelText,
-        lexicons: LexiconSources,
-        *,
+        sources: ParallelSources,
+        lexicons: LexiconSources | None = None,
+        tagged: TextSources | None = None,
+        unaligned: TextSources | None = None,
         links: LinkSources | None = None,
         sets: Sets | None = None,
         sentence_links: Sequence[Path] = (),
         monitor: Monitor | None = None,
+        alignments: MutableMapping[Any, Any] | None = None,
     ) -> Self:
         """From the arguments of `Tagger.fit`. Each check comes before the slow steps it can."""
-        languages = list(sources.sentences if isinstance(sources, ParallelText) else sources)
-        if settings.method == "merged" and len(languages) != 2:
-            raise InputError(f"method 'merged' takes exactly two languages, not {len(languages)}")
-        mesh = device_mesh(settings.device)
-        entries = read_lexicons(lexicons, languages, settings)
-        if not isinstance(sources, ParallelText):
-            sources = read_parallel(sources, settings, sentence_links)
-        text = TrainingText.create(sources.sentences, entries, settings.spelling)
+        devices, is_linked = device_mesh(settings.device), bool(links) or sets is not None
+        given = sources, lexicons, tagged, unaligned, sentence_links
+        inputs = read_inputs(settings, *given, keep_words=is_linked)
+        sentences = inputs.whole.sentences
+        text = TrainingText.create(sentences, inputs.lexicons, settings.spelling, inputs.tags)
+        mesh = divide_chains(devices, settings.chains, _BYTES_PER_TOKEN * text.lengths.sum())
         check_size(text, settings, mesh)
-        coverage = _lexicon_coverage(text)
-        sets = find_sets(sources, settings, links, sets, mesh, monitor)
-        aligned = _aligned_shares(text, sets, settings)
-        figures = {name: coverage[name] | {"aligned": aligned[name]} for name in languages}
-        return cls(settings, mesh, sources, text, sets, figures)
+        metrics = _lexicon_coverage(text)
+        sets = find_sets(inputs.parallel, settings, links, sets, devices, monitor, alignments)
+        for language, aligned in _aligned_proportions(inputs, sets, settings).items():
+            metrics[language]["aligned"] = aligned
+        trainings = [
+            LanguageTraining(text, index, own, settings, devices.local_devices[0])
+            for index, own in enumerate(sentences.values())
+        ]
+        guided = Guidance.none(text), dict[int, FeatureWeights]()
+        if settings.spelling:
+            guided = guide(trainings, sets, inputs.unaligned, settings)
+        return cls(settings, mesh, inputs, text, sets, metrics, trainings, *guided)
 
-    def sample(self, monitor: Monitor | None) -> tuple[Chains, TagData]:
-        """Run the chains. Their states are laid out as the data is."""
-        settings, mesh = self.settings, self.mesh
-        data = tag_data(self.text, self.sets, settings, mesh.size)
-        keys, sweeps = chain_keys(settings.seed, settings.chains), settings.sweeps
+    def data(self, shards: int | None = None) -> TagData:
+        """The corpus and the priors, laid out for the mesh or in `shards`."""
+        shards = shards or shard_count(self.mesh)
+        data = tag_data(self.text, self.sets, self.settings, shards, self.guidance)
+        return frozen(data) if getattr(self.settings, "exact", False) else data
+
+    def schedule(self) -> dict[str, Any]:
+        """The driver's arguments, but for the kernel and its data."""
+        settings = self.settings
         points = _TRACE_POINTS_TO_COMPARE if settings.chains > 1 else _TRACE_POINTS
-        every = min(max(sweeps // points, 1), _LONGEST_CHUNK)
-        kernel = choose_kernel(settings, mesh)
-        chains = run_chains(kernel, data, keys, sweeps, mesh, trace_every=every, monitor=monitor)
-        return chains, data
+        return {
+            "keys": chain_keys(settings.seed, settings.chains),
+            "sweeps": settings.sweeps,
+            "mesh": self.mesh,
+            "trace_every": min(max(settings.sweeps // points, 1), _LONGEST_CHUNK),
+        }
+
+    def sample(self, data: TagData, monitor: Monitor | None) -> Chains:
+        """Run the chains. Their states are laid out as the data is."""
+        kernel = choose_kernel(self.settings, self.mesh)
+        return run_chains(kernel, data, **self.schedule(), monitor=monitor)
 
 
 def _lexicon_coverage(text: TrainingText) -> dict[str, dict[str, Any]]:
-    """How well each lexicon covers its text. One that has none of its words is refused."""
-    figures = {}
-    for vocabulary, tokens in zip(text.vocabularies, text.words, strict=True):
+    """Each language's size, and how well its lexicon covers it. One that misses it is refused."""
+    metrics = {}
+    for vocabulary, tokens, tags in zip(text.vocabularies, text.words, text.observed, strict=True):
         language, words = vocabulary.language, vocabulary.words
         if not len(tokens):
             raise InputError(f"{language} has no word in the sentences to train on")
         frequencies = np.bincount(tokens - 1, minlength=len(words))
         known = vocabulary.known(words) * frequencies
-        share = known.sum() / len(tokens)
+        covered = known.sum() / len(tokens)
         if vocabulary.lexicon:
-            if all(is_symbol(words[index][1:]) for index in np.flatnonzero(known)):
+            if all(is_symbol(vocabulary.folded[index]) for index in np.flatnonzero(known)):
                 raise InputError(
                     f"the {language} lexicon has no word of the {language} text; is it of another "
                     "language, or are its columns not the word and then its tags?"
                 )
-            logger.info("%s: the lexicon has %.1f%% of the tokens", language, 100 * share)
-        figures[language] = {
+            logger.info("%s: the lexicon has %.1f%% of the tokens", language, 100 * covered)
+        metrics[language] = {
             "tokens": len(tokens),
+            "tagged_tokens": int(np.count_nonzero(tags)),
             "word_types": int(np.count_nonzero(frequencies)),
             "tags": len(vocabulary.tags),
             "lexicon_words": len(vocabulary.lexicon),
-            "lexicon_coverage": float(share),
+            "lexicon_coverage": float(covered),
         }
-    return figures
+    return metrics
 
 
-def _aligned_shares(text: TrainingText, sets: Sets, settings: TagSettings) -> dict[str, float]:
-    """The share of each language's tokens that are in a set. Without a lexicon, it needs some."""
-    figures = {}
-    shares = (sets >= 0).sum(0) / text.lengths.sum(1)
-    for vocabulary, share in zip(text.vocabularies, shares.tolist(), strict=True):
-        language = vocabulary.language
-        if not (share or vocabulary.lexicon):
-            raise InputError(f"{language} has neither a lexicon nor a word linked to another's")
-        figures[language] = share
-    for warning in alignment_warnings(figures, settings):
+def _aligned_proportions(inputs: FitInputs, sets: Sets, settings: TagSettings) -> dict[str, float]:
+    """How much of each language's parallel text is in a set. With no tags, it needs some."""
+    sentences = inputs.parallel.sentences
+    aligned = (sets >= 0).sum(0) / parallel_lengths(sentences.values()).sum(1).clip(1)
+    found = dict(zip(sentences, aligned.tolist(), strict=True))
+    for language, own in found.items():
+        if not (own or language in inputs.lexicons or language in inputs.tags):
+            raise InputError(
+                f"{language} has neither a lexicon, tagged sentences nor a word linked to another's"
+            )
+    for warning in alignment_warnings(found, settings) if inputs.parallel.ids else ():
         logger.warning("%s", warning)
-    return figures
+    return found
 
 
-def alignment_warnings(shares: Mapping[str, float], settings: TagSettings) -> list[str]:
+def alignment_warnings(aligned: Mapping[str, float], settings: TagSettings) -> list[str]:
     """A sentence for each language with so few aligned tokens that the text is in doubt."""
-    if settings.method == "monolingual" or len(shares) < 2:
+    if not settings.aligns or len(aligned) < 2:
         return []
     return [
-        f"Only {share:.0%} of the {language} tokens are aligned. Is the text parallel, and in the "
+        f"Only {own:.0%} of the {language} tokens are aligned. Is the text parallel, and in the "
         "same order?"
-        for language, share in shares.items()
-        if share < _FEW_ALIGNED
+        for language, own in aligned.items()
+        if own < _FEW_ALIGNED
     ]

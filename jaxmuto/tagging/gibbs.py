@@ -22,6 +22,7 @@ from jaxmuto.tagging.priors import adaptation
 from jaxmuto.tagging.priors.adaptation import Adapted, Scales
 
 TALLIED_SWEEPS = 100
+DRAWS, DRAW_EVERY = 10, 3
 _ADAPT_EVERY = 10
 _BLOCK = 1024
 _LEAST_MASS = 1e-6  # Of a tag that no word has, so that its emissions stay finite.
@@ -39,6 +40,8 @@ class TagState(NamedTuple):
     """Each aligned set's superlingual value."""
     tally: UInt8[Array, "positions states"]
     """How often each position has had each tag since `tally_from`."""
+    draws: UInt8[Array, "draws positions"]
+    """The tags of every third sweep since then, for the last few."""
     counts: dict[str, Array]
     """Over all shards, under the name of the parameter that they inform."""
     parameters: dict[str, Array]
@@ -66,7 +69,7 @@ class MonolingualKernel:
     blocked: bool = True
     """Whether to work in small blocks, for a CPU, or on a whole colour at once."""
 
-    sharded: ClassVar[frozenset[str]] = frozenset({"text", "tags", "values", "tally"})
+    sharded: ClassVar[frozenset[str]] = frozenset({"text", "tags", "values", "tally", "draws"})
 
     def init(self, key: Key, data: TagData) -> TagState:
         """Tags drawn from the emission prior, which knows the lexicon and the spelling."""
@@ -74,10 +77,11 @@ class MonolingualKernel:
         scales = adaptation.first_scales(self.adapt, data)
         prior = (data.emission_prior * scales.emissions).reshape(-1, shape[-1])
         tags = draw_rows(key, text.numbers, take(prior, text.words))
-        tags = jnp.where(text.numbers < 0, BOUNDARY, tags)
+        tags = jnp.where((text.numbers < 0) | (text.observed > 0), text.observed, tags)
         values = self._first_values(jax.random.fold_in(key, 1), tags, data)
         tally = jnp.zeros((len(tags), shape[-1]), jnp.uint8)
-        state = TagState(tags, values, tally, self._count(tags, values, data), {}, scales)
+        kept = jnp.tile(tags.astype(jnp.uint8), (DRAWS, 1))
+        state = TagState(tags, values, tally, kept, self._count(tags, values, data), {}, scales)
         return state._replace(parameters=self._parameters(lambda _, x: _mean(x), state, data))
 
     def step(self, key: Key, state: TagState, data: TagData, sweep: Int[Array, ""]) -> TagState:
@@ -103,7 +107,10 @@ class MonolingualKernel:
         tallied = (sweep >= data.tally_from) & (sweep < data.tally_from + TALLIED_SWEEPS)
         marks = jnp.where(tallied, state.tags, -1)[:, None] == jnp.arange(state.tally.shape[1])
         counts = self._count(state.tags, values, data)
-        return state._replace(values=values, tally=state.tally + marks, counts=counts)
+        # Each sweep overwrites its slot, so the last of every few stays.
+        slot = jnp.maximum(sweep - data.tally_from, 0) // DRAW_EVERY % DRAWS
+        kept = lax.dynamic_update_index_in_dim(state.draws, state.tags.astype(jnp.uint8), slot, 0)
+        return state._replace(values=values, tally=state.tally + marks, draws=kept, counts=counts)
 
     def summary(self, state: TagState, data: TagData) -> dict[str, Array]:
         """log p(words, tags) a token under the HMMs' posterior means, without the coupling."""
@@ -113,10 +120,18 @@ class MonolingualKernel:
         total += jnp.sum(_log_likelihood(emitted, _mean(self._emission_posterior(state, data), 1)))
         return {"log_likelihood": total / jnp.sum(emitted)}
 
-    def sites(self, state: TagState, data: TagData) -> dict[str, Array]:
-        """The state as the latent sites of this kernel's NumPyro program."""
-        mean = _mean(self._emission_posterior(state, data), axis=1).mT
-        return {"emissions": mean, **state.parameters, "tags": state.tags}
+    def sites(self, state: TagState, data: TagData, key: Key | None = None) -> dict[str, Array]:
+        """The state as the latent sites of this kernel's NumPyro program.
+
+        Counted emissions are drawn given the tags, with `key` or else with one made of the tags.
+        """
+        sites = {**state.parameters, "tags": state.tags}
+        if "emissions" not in sites:
+            if key is None:
+                digest = jnp.sum(state.tags * (1 + jnp.arange(len(state.tags))), dtype=jnp.uint32)
+                key = jnp.stack([digest, digest])
+            sites["emissions"] = draws.dirichlet(key, self._emission_posterior(state, data).mT)
+        return sites
 
     def learned_priors(self, state: TagState, data: TagData) -> TagData:
         """`data` with the priors that this chain has reached, for a kernel that adapts nothing."""
@@ -178,7 +193,8 @@ class MonolingualKernel:
             table = drawn.reshape(-1, states)
             return lambda _, at: take(table, take(words, at)), jnp.ones_like(drawn[:, 0])
         table = self._emission_posterior(state, data).reshape(-1, states)
-        mass = data.emission_prior.sum(1) if self.adapt == "nothing" else state.scales.mass
+        is_kept = data.adapts[1] & (self.adapt != "nothing")
+        mass = lax.cond(is_kept, lambda: state.scales.mass, lambda: data.emission_prior.sum(1))
         totals = state.counts["transitions"].sum((1, 2)) + mass + _LEAST_MASS
         own_share = totals / jnp.maximum(totals - 1, _LEAST_MASS)
 

@@ -9,8 +9,9 @@ import numpyro
 from jaxtyping import Array
 from numpyro import distributions as dist
 
+from jaxmuto.sampling.distributions import TableRows, unless_predicting
 from jaxmuto.tagging.coupled import stick_weights
-from jaxmuto.tagging.distributions import SparseDirichlet, TableRows, TagStream
+from jaxmuto.tagging.distributions import SparseDirichlet, TagStream
 from jaxmuto.tagging.gibbs import language_at
 from jaxmuto.tagging.inputs.layout import NO_SET, TagData
 
@@ -75,10 +76,14 @@ def _superlingual_tags(data: TagData) -> tuple[Array, Array]:
 
 
 def _sentences(data: TagData, transitions: Array, experts: Array | None = None) -> Array:
-    """The tags, and the words that they emit."""
+    """The tags, some of them observed, and the words that they emit."""
     emissions = _dirichlet("emissions", data.emission_prior.mT)
     language, is_word = language_at(data), data.text.numbers >= 0
     tags = jnp.asarray(numpyro.sample("tags", TagStream(transitions, language, is_word, experts)))
-    words = TableRows(emissions, language, tags).mask(is_word).to_event()
-    numpyro.sample("words", words, obs=data.text.words % emissions.shape[-1])
+    with numpyro.plate("positions", len(tags)):
+        # The tags that the user gave are seen without noise.
+        seen = TableRows(jnp.eye(emissions.shape[1]), tags).mask(data.text.observed > 0)
+        numpyro.sample("observed_tags", seen, obs=data.text.observed)
+        words = TableRows(emissions, language, tags).mask(is_word)
+        numpyro.sample("words", words, obs=unless_predicting(data.text.words % emissions.shape[-1]))
     return tags

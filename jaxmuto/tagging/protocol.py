@@ -9,6 +9,7 @@ import numpy as np
 
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.sampling.isolation import isolated
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.alignment.pairs import Links, align_all
 from jaxmuto.tagging.alignment.sets import aligned_sets
@@ -57,11 +58,13 @@ class GoldCorpus:
         self._links: dict[tuple[int, tuple[str, ...]], dict[tuple[str, str], Links]] = {}
         self._lexicons: dict[tuple[str, int, int | None], Lexicon] = {}
 
+    @isolated()
     def evaluate(
         self,
         settings: TagSettings,
         protocol: ProtocolSettings | None = None,
         monitor: Monitor | None = None,
+        **fit_arguments: Any,
     ) -> Evaluation:
         """Fit as `settings` say, or take the protocol's reference, and score the last sentences."""
         protocol = protocol or ProtocolSettings()
@@ -87,7 +90,7 @@ class GoldCorpus:
         in_pairs = protocol.pairs or settings.method == "merged"
         if in_pairs and len(languages) < 2:
             raise InputError("pairs of languages need at least two languages")
-        is_linked = settings.method != "monolingual" and len(languages) > 1
+        is_linked = settings.aligns and len(languages) > 1
         if protocol.shuffle_sets and not is_linked:
             raise InputError("shuffle_sets needs a multilingual method and several languages")
         groups = list(combinations(languages, 2)) if in_pairs else [tuple(languages)]
@@ -103,17 +106,19 @@ class GoldCorpus:
                 sets = aligned_sets(text, {pair: links[pair] for pair in combinations(group, 2)})
                 if protocol.shuffle_sets:
                     text, sets = shuffled(text, sets, settings.seed)
-            tagger = Tagger(**dict(settings)).fit(text, known, sets=sets, monitor=monitor)
+            tagger = Tagger(**settings.chosen())
+            tagger.fit(text, known, sets=sets, monitor=monitor, **fit_arguments)
             for name in found.keys() & group:
                 found[name].append(tagger.predict(self.text.sentences[name][split:], name))
         return _evaluation(gold, found, in_pairs, tagger if len(groups) == 1 else None)
 
     def lexicon(self, language: str, protocol: ProtocolSettings) -> Lexicon:
-        """The protocol's lexicon, read off the whole corpus."""
+        """The protocol's lexicon, read off the whole corpus: sets of tags, with no counts."""
         key = (language, protocol.lexicon_above + 1, protocol.lexicon_top)
         if key not in self._lexicons:
             whole = Treebank(self.text.ids, self.text.sentences[language], self.tags[language])
-            self._lexicons[key] = lexicon_from_treebank(whole, *key)
+            counted = lexicon_from_treebank(whole, *key)
+            self._lexicons[key] = {word: frozenset(iter(tags)) for word, tags in counted.items()}
         return self._lexicons[key]
 
     def _aligned(

@@ -28,8 +28,17 @@ def _sweeps(default: int) -> Any:
 def _spelling(default: bool) -> Any:
     return Field(
         default=default,
-        description="Guess tags from suffixes, prefixes and case. When off, the priors' "
-        "concentrations are resampled, as in the papers.",
+        description="Guess tags from suffixes, prefixes and case, use a lexicon's counts, and tag "
+        "with the classifier. When off, the priors' concentrations are resampled and the HMM tags, "
+        "as in the papers.",
+    )
+
+
+def _exact() -> Any:
+    return Field(
+        default=False,
+        description="Sample the NumPyro program exactly: emissions are drawn, and no prior is "
+        "re-estimated. It is slower, and tags somewhat worse.",
     )
 
 
@@ -51,12 +60,12 @@ class TagSettings(MethodSettings, ReadSettings):
     lexicon_min_count: int = Field(
         default=1,
         ge=1,
-        description="A lexicon read off a treebank keeps the words seen at least this often.",
+        description="A treebank or a lexicon with counts keeps the words seen at least this often.",
     )
     emissions: Literal["counted", "drawn"] = Field(
         default="counted",
         description="`counted` uses leave-one-out counts refreshed once a sweep; `drawn` samples "
-        "the emission probabilities, which is exact but slower and needs more sweeps.",
+        "the emission probabilities, which is slower and needs more sweeps.",
     )
     transition_prior_per_tag: float = Field(
         default=1.0,
@@ -77,6 +86,25 @@ class TagSettings(MethodSettings, ReadSettings):
         "towards the tags that its language's other words have most often.",
         ge=0,
         le=100,
+    )
+
+    guess_prior: float = tuned(
+        0.15,
+        "With the spelling prior: a word's pseudo-counts, for each of its tokens, towards the tags "
+        "of the words aligned with it, where these come from counts or the word's language has no "
+        "lexicon.",
+        ge=0,
+        le=100,
+    )
+    hmm_weight: float = tuned(
+        0.3, "The share of the HMM's posterior in the final tagger's scores.", ge=0, le=0.99
+    )
+    guess_weight: float = tuned(
+        0.8,
+        "The weight of the final tagger's scores where a language's own tagged sentences correct "
+        "them.",
+        ge=0,
+        le=2,
     )
 
     def __init__(self, /, **values: Any) -> None:
@@ -101,6 +129,7 @@ class MonolingualSettings(TagSettings):
     """One Bayesian trigram HMM for each language."""
 
     method: Method = _method("monolingual")
+    exact: bool = _exact()
 
 
 class CoupledSettings(TagSettings):
@@ -148,6 +177,7 @@ class PaperTagSettings(SuperlingualSettings):
 class ProductSettings(SuperlingualSettings):
     """Superlingual tags with no normaliser."""
 
+    exact: bool = _exact()
     projection: bool = Field(
         default=True,
         description="With the spelling prior: aligned words vote for an ambiguous word's usual "

@@ -9,10 +9,12 @@ import numpy as np
 from jaxtyping import Int
 from numpyro import handlers
 
+from jaxmuto.sampling.isolation import isolated
 from jaxmuto.tagging import model
+from jaxmuto.tagging.inputs.kernel_data import tag_data
 from jaxmuto.tagging.inputs.layout import TagData, in_corpus_order, single_shard
 from jaxmuto.tagging.inputs.sentences import by_sentence, sentence_lengths
-from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.text.files import write_lines
 from jaxmuto.text.lexicon import Lexicon, lexicon_from_treebank, write_lexicon
@@ -42,6 +44,7 @@ class SyntheticCorpus(NamedTuple):
         return texts, lexicons
 
 
+@isolated()
 def draw_corpus(
     languages: Sequence[str] = ("qaa", "qab", "qac"), sentences: int = 600, seed: int = 0
 ) -> SyntheticCorpus:
@@ -69,7 +72,10 @@ def draw_corpus(
         forms = _spell(random)[words[index] - 1]
         gold = np.array(tags, object)[states[index] - 1]
         treebanks[language] = Treebank(ids, by_sentence(forms, lengths), by_sentence(gold, lengths))
-    lexicons = {name: lexicon_from_treebank(own, name, 6) for name, own in treebanks.items()}
+    lexicons = {
+        name: {word: frozenset(iter(x)) for word, x in lexicon_from_treebank(own, name, 6).items()}
+        for name, own in treebanks.items()
+    }
     return SyntheticCorpus(treebanks, lexicons)
 
 

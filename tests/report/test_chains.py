@@ -135,9 +135,9 @@ def test_taggers_are_compared_by_word_and_by_token(tagger):
     emitted = np.zeros_like(hmm.emitted)
     emitted[:, 1 + hmm.vocabulary.tags.index("VERB")] = hmm.emitted.sum(axis=1)
     vocabulary = dataclasses.replace(hmm.vocabulary, lexicon=lexicon)
-    other.hmms = tagger.hmms | {
-        "en": dataclasses.replace(hmm, emitted=emitted, vocabulary=vocabulary)
-    }
+    hmm = dataclasses.replace(hmm, emitted=emitted, vocabulary=vocabulary)
+    own = dataclasses.replace(tagger.by_language["en"], hmm=hmm, classifier=None)
+    other.by_language = tagger.by_language | {"en": own}
     found = compare_runs([tagger, other], {"en": [["dog", "salt"]]})
     assert found["word_tag_overlap"]["mean"] == pytest.approx((1 + 1 / 4) / 2)
     assert found["tag_agreement"]["mean"] == 50

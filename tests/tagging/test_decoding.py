@@ -27,7 +27,7 @@ def test_viterbi_and_confidences_match_enumeration(seed, sentences):
     lengths = np.array(list(map(len, sentences)), int)
     words = np.array([word for sentence in sentences for word in sentence], int)
     tags = trellis.viterbi(*hmm, words, lengths)
-    confidences = trellis.confidences(*hmm, words, lengths, tags)
+    posterior, logs = trellis.posterior(*hmm, words, lengths)
     for sentence, end in zip(sentences, np.cumsum(lengths), strict=True):
         if sentence:
             own = slice(end - len(sentence), end)
@@ -35,8 +35,10 @@ def test_viterbi_and_confidences_match_enumeration(seed, sentences):
             weights = np.array([probability(*hmm, sentence, path) for path in paths])
             assert probability(*hmm, sentence, tags[own]) >= weights.max() * (1 - 1e-5)
             np.testing.assert_allclose(
-                confidences[own], weights @ (paths == tags[own]) / weights.sum()
+                posterior[own][np.arange(len(sentence)), tags[own]],
+                weights @ (paths == tags[own]) / weights.sum(),
             )
+            np.testing.assert_allclose(logs[own].sum(), np.log(weights.sum()))
 
 
 def test_a_very_long_sentence_is_tagged_whole_and_changes_no_other():
@@ -46,4 +48,4 @@ def test_a_very_long_sentence_is_tagged_whole_and_changes_no_other():
     tags = trellis.viterbi(*hmm, words, lengths)
     assert (hmm[1][words, tags] > 0).all()
     assert (tags[-10:] == trellis.viterbi(*hmm, words[-10:], lengths[-1:])).all()
-    assert (trellis.confidences(*hmm, words, lengths, tags) > 0).all()
+    assert (trellis.posterior(*hmm, words, lengths)[0][np.arange(len(tags)), tags] > 0).all()

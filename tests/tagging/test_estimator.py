@@ -13,9 +13,10 @@ from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.driver import chain_keys, run_chains
 from jaxmuto.tagging.estimator import Tagger
 from jaxmuto.tagging.extending import tag_posterior
+from jaxmuto.tagging.inputs.kernel_data import choose_kernel, tag_data
 from jaxmuto.tagging.inputs.layout import in_corpus_order
 from jaxmuto.tagging.inputs.linking import find_sets
-from jaxmuto.tagging.inputs.training_text import TrainingText, choose_kernel, tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
 from jaxmuto.text.parallel import ParallelText, read_parallel
 from tests.tagging.toy import one_device
@@ -146,7 +147,8 @@ def test_given_links_replace_the_aligner_in_either_order(tmp_path):
         ({"method": "paper"}, {"lexicons": {"en": LEXICONS["en"]}}, "de has no lexicon"),
         ({}, {"lexicons": {}}, "at least one language"),
         ({}, {"lexicons": {"fr": {"chien": "N"}}}, "'fr' is not one of"),
-        ({}, {"lexicons": {"en": LEXICONS["de"]}}, "no word of the en text"),
+        ({}, {"lexicons": {"en": LEXICONS["de"]}}, "en lexicon looks like German"),
+        ({}, {"lexicons": {"en": {"N": "dog"}}}, "no word of the en text"),
         ({}, {"lexicons": {"en": LEXICONS["en"]}, "links": {("en", "de"): []}}, "de has neither"),
         ({"method": "monolingual"}, {"links": {("en", "de"): [[0, 0, 0]]}}, "no word links"),
         ({}, {"links": {("en", "de"): [[1, 2, 0]]}}, "outside its sentences"),
@@ -173,7 +175,7 @@ def test_too_many_tags_or_too_little_memory_is_refused(monkeypatch):
     many = {name: {"dog": [f"{name}{n}" for n in range(limits.TAGS)]} for name in TEXTS}
     with pytest.raises(InputError, match="coarser tag set"):
         Tagger().fit(TEXTS, many)
-    monkeypatch.setattr("jaxmuto.sampling.devices._host_memory", lambda: 1e9)
+    monkeypatch.setattr("jaxmuto.sampling.devices.memory_limit", lambda: 1e9)
     with pytest.raises(InputError, match="lower chains"):
         Tagger(chains=100, device="cpu").fit(TEXTS, {"en": {"dog": [f"t{n}" for n in range(100)]}})
 

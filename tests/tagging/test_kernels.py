@@ -11,8 +11,9 @@ from jaxmuto.sampling.driver import Program, chain_keys
 from jaxmuto.tagging import model
 from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
 from jaxmuto.tagging.gibbs import MonolingualKernel
+from jaxmuto.tagging.inputs.kernel_data import tag_data
 from jaxmuto.tagging.inputs.layout import single_shard
-from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
 from tests.posterior import FALSE_ALARM, fit_p_value
 from tests.tagging import toy

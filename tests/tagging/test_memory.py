@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 from jaxmuto.sampling.driver import Program, chain_keys
+from jaxmuto.tagging.inputs.kernel_data import choose_kernel, tag_data
 from jaxmuto.tagging.inputs.memory import sweep_bytes
-from jaxmuto.tagging.inputs.training_text import TrainingText, choose_kernel, tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
 from tests.tagging.toy import one_device
 

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from scipy.special import gammaln, softmax
 
-from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
+from jaxmuto.tagging.inputs.kernel_data import tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.inputs.vocabulary import Vocabulary
 from jaxmuto.tagging.priors import adaptation
 from jaxmuto.tagging.priors.projection import projected_counts
@@ -59,7 +60,7 @@ def test_the_sampler_and_the_decoder_have_one_spelling_prior():
     real = slice(1, 1 + len(vocabulary.words))
     counts = np.zeros(data.emission_prior.shape, np.int32)
     counts[0, text.words[0], [3, 1, 1, 3, 3, 1, 2]] = 1
-    on_device = jax.jit(adaptation.spelling_prior)(counts, data) - data.spelling.projected
+    on_device = (jax.jit(adaptation.spelling_prior)(counts, data) - data.spelling.projected) / 0.5
     guesser = Guesser(vocabulary, counts[0, real])
     np.testing.assert_allclose(on_device[0, real], guesser.guess(vocabulary.words), atol=0.005)
     assert guesser.guess(["asinging", "acreation"]).argmax(1).tolist() == [3, 1]

@@ -14,8 +14,9 @@ from scipy.special import logsumexp
 from jaxmuto.sampling.devices import SHARDS, device_mesh
 from jaxmuto.sampling.driver import chain_keys, run_chains
 from jaxmuto.tagging.distributions import SparseDirichlet
+from jaxmuto.tagging.inputs.kernel_data import tag_data
 from jaxmuto.tagging.inputs.layout import single_shard
-from jaxmuto.tagging.inputs.training_text import TrainingText, tag_data
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
 
 CHAINS = 4000

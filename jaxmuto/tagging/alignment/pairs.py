@@ -1,7 +1,6 @@
 """Word links for two files, for two lists of sentences, or for every pair of many languages."""
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -13,16 +12,20 @@ from jax.sharding import Mesh
 from jaxtyping import Int
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import check_host_memory, core_count, device_mesh, platform
+from jaxmuto.machine import core_count
+from jaxmuto.sampling.devices import check_host_memory, device_mesh, platform
+from jaxmuto.sampling.isolation import IsolatedPool, isolated
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.alignment.agreement import HMM, MODEL_ONE, compiled
 from jaxmuto.tagging.alignment.conflicts import without_conflicts
 from jaxmuto.tagging.alignment.em import LinkPosterior, Training
 from jaxmuto.tagging.alignment.settings import AlignSettings
+from jaxmuto.tagging.alignment.slips import slipped_lines
 from jaxmuto.tagging.alignment.tiles import WIDEST, Shapes, choose_shapes
 from jaxmuto.tagging.alignment.words import AlignerSide, encode
 from jaxmuto.tagging.inputs.sentences import Sentences, parallel_lengths
 from jaxmuto.text.files import write_lines
+from jaxmuto.text.language_check import check_languages
 from jaxmuto.text.links import write_links
 from jaxmuto.text.parallel import ParallelText, Sentence, read_parallel
 
@@ -47,11 +50,23 @@ class Alignment:
     links: Links
 
     def save(self, path: str | Path) -> None:
-        """Write a line for each sentence pair, with 0-based `i-j` links."""
+        """Write a line for each sentence pair, with 0-based `i-j` links.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
         write_links(Path(path), self.links, len(self.text.ids))
 
     def save_words(self, path: str | Path) -> None:
-        """Write the words that the links count, as `first ||| second`; `_` joins a spaced word."""
+        """Write the words that the links count, as `first ||| second`; `_` joins a spaced word.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        """
 
         def spaced(sentence: Sentence) -> str:
             return " ".join("_".join(word.split()) or "_" for word in sentence)
@@ -67,15 +82,38 @@ def align(
     monitor: Monitor | None = None,
     **settings: Any,
 ) -> Alignment:
-    """Align two languages, each a path or a list of sentences. `settings` are `AlignSettings`."""
+    """Link the words of a text to those of its translation.
+
+    Translations that slip out of line are refused, with the line where they start to.
+
+    Parameters
+    ----------
+    sources
+        Two languages, each with a path or a list of sentences.
+    sentence_links
+        The alignment files of TEI input.
+    monitor
+        Progress.
+    **settings
+        Fields of `AlignSettings`.
+
+    Examples
+    --------
+    >>> align({"en": "en.txt", "de": "de.txt"}).links.shape[1]
+    3
+    """
     chosen = AlignSettings(**settings)
     if len(sources) != 2:
         raise InputError(f"word alignment takes exactly two languages, not {len(sources)}")
     text = read_parallel(sources, chosen, sentence_links)
+    check_languages(text.sentences)
+    _, slipped = slipped_lines(text.sentences, text.ids).values()
     first, second = text.sentences.values()
-    return Alignment(text, align_pair(first, second, chosen, monitor or Monitor(), list(sources)))
+    links = align_pair(first, second, chosen, monitor or Monitor(), list(sources))
+    return Alignment(text, links[~slipped[links[:, 0]]])
 
 
+@isolated()
 def align_pair(
     first: Sentences,
     second: Sentences,
@@ -93,11 +131,13 @@ def align_pair(
         return _align(sides, shapes, settings, mesh, show)
 
 
+@isolated()
 def align_all(
     text: ParallelText, mesh: Mesh, monitor: Monitor | None = None
 ) -> dict[tuple[str, str], Links]:
     """Sure, one-to-one links for every pair of languages."""
     monitor = monitor or Monitor(progress=False)
+    slipped = slipped_lines(text.sentences, text.ids)
     tokens = np.median(parallel_lengths(text.sentences.values()).sum(axis=1))
     rounds = _QUICK_ROUNDS if tokens > _PLENTY_OF_TOKENS else {}
     settings = AlignSettings(threshold=_SURE_THRESHOLD, one_to_one=True, **rounds)
@@ -107,7 +147,7 @@ def align_all(
     def compute() -> dict[str, np.ndarray]:
         found = {}
         # Several pairs at once, so that the host's share of the work uses every core too.
-        with monitor.bar(_STAGE, len(pairs)) as show, ThreadPoolExecutor(workers) as pool:
+        with monitor.bar(_STAGE, len(pairs)) as show, IsolatedPool(workers) as pool:
             sides, shapes = _prepare(
                 list(text.sentences.values()), list(text.sentences), settings, mesh, workers
             )
@@ -118,7 +158,11 @@ def align_all(
         return found
 
     found = monitor.remember(_STAGE, compute) if pairs else {}
-    return {pair: found[str(number)] for number, pair in enumerate(pairs)}
+    return {
+        (first, second): links[~(slipped[first] | slipped[second])[links[:, 0]]]
+        for number, (first, second) in enumerate(pairs)
+        for links in [found[str(number)]]
+    }
 
 
 def _prepare(
@@ -134,7 +178,7 @@ def _prepare(
     cells = longest @ np.minimum(second_longest, WIDEST) * pairs_at_once
     check_host_memory(_BYTES_PER_CELL * cells, "the number of sentences")
     shapes = choose_shapes(lengths, on_cpu=platform(mesh) == "cpu")
-    with ThreadPoolExecutor(core_count()) as pool:
+    with IsolatedPool(core_count()) as pool:
         programs = pool.map(partial(compiled, mesh), shapes, shapes.values())
         sides = [
             encode(text, language, settings.stem_count)

@@ -3,25 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from jaxmuto.tagging.decoding import trellis
 from jaxmuto.tagging.inputs.sentences import Sentences, by_sentence, sentence_lengths
-from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, Vocabulary
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, LOWER, Vocabulary
 from jaxmuto.tagging.priors.spelling import Guesser
-
-
-class Tagged(NamedTuple):
-    """Tags for some sentences."""
-
-    tags: list[list[str]]
-    confidences: list[list[float]] | None
-    """Each tag's posterior probability, if asked for."""
-    unknown_rate: float
-    """The share of tokens that are in neither the lexicon nor the training text."""
 
 
 @dataclass(frozen=True)
@@ -53,19 +43,53 @@ class LanguageHMM:
         emitted = _count((len(vocabulary.words), states), words - 1, tags)
         return cls(vocabulary, trigrams, emitted, transition_prior, emission_prior)
 
-    def tag(self, sentences: Sentences, confidence: bool = False) -> Tagged:
-        """Each sentence's Viterbi tags."""
+    def tag(
+        self, sentences: Sentences, confidence: bool = False
+    ) -> tuple[Int[np.ndarray, " tokens"], Float[np.ndarray, " tokens"] | None]:
+        """Each token's tag on the Viterbi path, from 0, and on request its probability."""
+        problem = self._trellis(sentences)
+        states = trellis.viterbi(*problem)
+        if not confidence:
+            return states - 1, None
+        return states - 1, trellis.posterior(*problem)[0][np.arange(len(states)), states]
+
+    def posterior(self, sentences: Sentences) -> Float[np.ndarray, "tokens states"]:
+        """Each token's distribution over tags, given its sentence."""
+        return trellis.posterior(*self._trellis(sentences))[0]
+
+    def log_likelihood(self, sentences: Sentences) -> Float[np.ndarray, " sentences"]:
+        """log p(sentence), with the tags summed out. A new word counts as one more type."""
+        problem = self._trellis(sentences)
+        sentence = np.repeat(np.arange(len(sentences)), problem[-1])
+        return np.bincount(sentence, trellis.posterior(*problem)[1], len(sentences))
+
+    def simulate(self, count: int, seed: int) -> tuple[list[list[str]], list[list[str]]]:
+        """The words and the tags of sentences drawn from the model, in the fit's vocabulary."""
+        random, vocabulary = np.random.default_rng(seed), self.vocabulary
+        running, history = self.transitions.cumsum(-1), np.zeros((2, count), int)
+        going, steps = np.arange(count), list[np.ndarray]()
+        while len(going):
+            rows = running[*history]
+            least = 0 if steps else rows[:, BOUNDARY]  # A sentence has at least one word.
+            points = least + random.random(len(going)) * (rows[:, -1] - least)
+            states = (rows[:, :-1] <= points[:, None]).sum(1)
+            history = np.stack([history[1], states])[:, states != BOUNDARY]
+            going = going[states != BOUNDARY]
+            steps.append(np.stack([going, history[1]]))
+        sentence, states = np.hstack([np.zeros((2, 0), int), *steps])
+        states, lengths = states[np.argsort(sentence, kind="stable")], np.bincount(sentence)
+        emissions, words = self.emissions(vocabulary.words), np.zeros(len(states), int)
+        for state in np.unique(states):
+            weights = emissions[:, state] + 1e-300
+            own = states == state
+            words[own] = random.choice(len(weights), own.sum(), p=weights / weights.sum())
+        forms = [w[1:] if w[0] == LOWER else w[1:].capitalize() for w in vocabulary.words]
+        tags = np.array(vocabulary.tags, object)[states - 1]
+        return by_sentence(np.array(forms, object)[words], lengths), by_sentence(tags, lengths)
+
+    def _trellis(self, sentences: Sentences) -> tuple[np.ndarray, ...]:
         kinds, tokens = self.vocabulary.encode(sentences)
-        lengths = sentence_lengths(sentences)
-        problem = (self.transitions, self.emissions(kinds), tokens, lengths)
-        tags = trellis.viterbi(*problem)
-        names = np.array(["", *self.vocabulary.tags], object)[tags]
-        unknown = (self.vocabulary.number(kinds) == 0) & ~self.vocabulary.known(kinds)
-        return Tagged(
-            by_sentence(names, lengths),
-            by_sentence(trellis.confidences(*problem, tags), lengths) if confidence else None,
-            float(unknown[tokens].sum() / max(len(tokens), 1)),
-        )
+        return self.transitions, self.emissions(kinds), tokens, sentence_lengths(sentences)
 
     @cached_property
     def transitions(self) -> Float[np.ndarray, "states states states"]:
@@ -83,15 +107,17 @@ class LanguageHMM:
         """p(word | tag) for any word types."""
         vocabulary, numbers = self.vocabulary, self.vocabulary.number(words)
         counts = (numbers > 0)[:, None] * self.emitted[numbers - 1]
+        counts = counts + vocabulary.counts_of([word[1:] for word in words])
         prior = self._guesser.guess(words) if vocabulary.cased else vocabulary.allowed(words)
-        return (counts + self.emission_prior * prior) / self._totals
+        return (counts + self.emission_prior * prior) / self.totals
 
     @cached_property
-    def _totals(self) -> Float[np.ndarray, " states"]:
+    def totals(self) -> Float[np.ndarray, " states"]:
         """Each tag's count and pseudo-count. With spelling, the votes stand for the prior."""
         vocabulary = self.vocabulary
         prior = self._guesser.votes if vocabulary.cased else vocabulary.allowed(vocabulary.words)
-        return self.emitted.sum(0) + self.emission_prior * prior.sum(0) + 1
+        listed = vocabulary.counts_of(list(vocabulary.counts)).sum(0)
+        return self.emitted.sum(0) + listed + self.emission_prior * prior.sum(0) + 1
 
     @cached_property
     def _guesser(self) -> Guesser:
@@ -107,6 +133,8 @@ class LanguageHMM:
             "symbol_tags": vocabulary.symbol_tags,
             "spelling": vocabulary.cased,
             "words": vocabulary.words,
+            "counts": vocabulary.counts,
+            "seen": vocabulary.seen,
             "priors": [self.transition_prior, self.emission_prior],
         }
         return header, {"trigrams": self.trigrams, "emitted": self.emitted}
@@ -120,6 +148,7 @@ class LanguageHMM:
             header["language"],
             {word: frozenset(tags) for word, tags in header["lexicon"].items()},
             *(header[name] for name in ("tags", "symbol_tags", "spelling", "words")),
+            *(header.get(name, {}) for name in ("counts", "seen")),  # Format 1 has neither.
         )
         states = 1 + len(vocabulary.tags)
         trigrams = trigrams.reshape((states,) * 3)

@@ -62,14 +62,15 @@ def viterbi(
     return tags
 
 
-def confidences(
+def posterior(
     transitions: Float[np.ndarray, "states states states"],
     emissions: Float[np.ndarray, "types states"],
     words: Int[np.ndarray, " tokens"],
     lengths: Int[np.ndarray, " sentences"],
-    tags: Int[np.ndarray, " tokens"],
-) -> Float[np.ndarray, " tokens"]:
-    """The posterior probability of each of `tags`, given its whole sentence.
+) -> tuple[Float[np.ndarray, "tokens states"], Float[np.ndarray, " tokens"]]:
+    """Each token's distribution over tags given its whole sentence, and log p(token | earlier).
+
+    A sentence's last token also has the probability that the sentence ends there.
 
     before(b, c) ← Σ_a before(a, b) θ(c | a, b) φ(word | c), from the start
     after(a, b) ← Σ_c θ(c | a, b) φ(next word | c) after(b, c), from the end
@@ -77,7 +78,7 @@ def confidences(
     states = len(transitions)
     onward = np.ascontiguousarray(transitions.transpose(1, 2, 0))
     backward = np.ascontiguousarray(transitions.transpose(1, 0, 2))
-    result = np.zeros(len(words))
+    result, logs = np.zeros((len(words), states)), np.zeros(len(words))
     for steps in _batches(lengths, states):
         before = np.zeros((states, states, len(steps[0])))
         before[BOUNDARY, BOUNDARY] = 1
@@ -86,14 +87,17 @@ def confidences(
             before = (
                 onward @ before[:, :, : len(tokens)].swapaxes(0, 1) * emissions[words[tokens]].T
             )
-            before /= before.sum((0, 1))
+            before /= (total := before.sum((0, 1)))
+            logs[tokens] = np.log(total)
             history.append(before)
         after = np.zeros((states, states, 0))
         for tokens, before in zip(reversed(steps), reversed(history), strict=True):
             ending = transitions[:, :, BOUNDARY, None].repeat(len(tokens) - after.shape[2], axis=2)
+            last = slice(after.shape[2], None)
+            logs[tokens[last]] += np.log((before[:, :, last] * ending).sum((0, 1)))
             after = np.concatenate([after, ending], axis=2)
             marginal = (before * after).sum(0)
-            result[tokens] = marginal[tags[tokens], np.arange(len(tokens))] / marginal.sum(0)
+            result[tokens] = (marginal / marginal.sum(0)).T
             after = (backward @ (after * emissions[words[tokens]].T)).swapaxes(0, 1)
             after /= after.sum((0, 1))
-    return result
+    return result, logs

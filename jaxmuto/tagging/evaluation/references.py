@@ -24,10 +24,11 @@ def tag(
     settings: TagSettings,
 ) -> list[list[str]]:
     """Tags for all but the first `training` sentences, whose gold tags only `supervised` reads."""
+    rest = sentences[training:]
     if reference == "supervised":
         hmm = _supervised(language, sentences[:training], gold[:training], lexicon, settings)
-        return hmm.tag(sentences[training:]).tags
-    rest = sentences[training:]
+        names = np.array(hmm.vocabulary.tags, object)[hmm.tag(rest)[0]]
+        return by_sentence(names, sentence_lengths(rest))
     vocabulary, tokens = Vocabulary.create(language, rest, lexicon, [lexicon], cased=False)
     allowed = vocabulary.allowed(vocabulary.words)[:, 1:]
     weights = allowed[tokens - 1] * (

@@ -12,7 +12,7 @@ from jaxmuto.text.conllu import NO_VALUE
 
 
 class TagScore(NamedTuple):
-    """A tagging's score. Tokens whose gold tag is `PUNCT` or missing are left out."""
+    """A tagging's score. Tokens with no gold tag are left out, and by default `PUNCT` too."""
 
     accuracy: float
     """In percent."""
@@ -22,12 +22,11 @@ class TagScore(NamedTuple):
     """Counts of gold tag (row) against predicted tag (column), in the order of `tags`."""
 
 
-def score_tags(gold: Sentences, predicted: Sentences) -> TagScore:
+def score_tags(gold: Sentences, predicted: Sentences, punctuation: bool = False) -> TagScore:
     """Compare two taggings of the same sentences."""
     pairs = Counter(zip(chain.from_iterable(gold), chain.from_iterable(predicted), strict=True))
-    pairs = Counter(
-        {pair: n for pair, n in pairs.items() if pair[0] not in (PUNCTUATION, NO_VALUE)}
-    )
+    unscored = (NO_VALUE,) if punctuation else (NO_VALUE, PUNCTUATION)
+    pairs = Counter({pair: n for pair, n in pairs.items() if pair[0] not in unscored})
     if not pairs:
         raise InputError("there is nothing to score: no token has a gold tag other than PUNCT")
     tags = sorted(set(chain.from_iterable(pairs)))

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float, Int, Integer
 
 COLOURS = 3
 """Tags that are three places apart share no trigram, so each third can be drawn at once."""
@@ -26,6 +26,8 @@ class Text(NamedTuple):
     """Language x types + word type. Position 0 is always a boundary."""
     numbers: Int[Array, " positions"]
     """Each token's number in the whole corpus, which keys its draws; -1 at a boundary."""
+    observed: Int[Array, " positions"]
+    """The tag that the user gave each token; 0 where it is latent, and at a boundary."""
     ambiguous: Int[Array, "phases size"]
     """The positions with a choice of tags, in groups that can be drawn at once; padded with 0."""
     set_of: Int[Array, " positions"]
@@ -45,8 +47,10 @@ class Spelling(NamedTuple):
     unseen_weights: Float[Array, "languages types"]
     """The weight of its vote for its lexicon's tags, while it has no tagged token."""
     openness: Float[Array, "languages states"]
+    strength: Float[Array, " languages"]
+    """The pseudo-counts that each word shares between its tags."""
     projected: Float[Array, "languages types states"]
-    """Fixed pseudo-counts that are added to it, in units of the emission prior."""
+    """Fixed pseudo-counts that are added to it."""
 
 
 class TagData(NamedTuple):
@@ -64,9 +68,11 @@ class TagData(NamedTuple):
     """The power of that ratio: below 1, since aligned words are not independent witnesses."""
     concentration: Float[Array, ""]
     """Of the stick-breaking process."""
-    starting_table: Float[Array, "languages values states"]
-    """The tag distributions from which the first superlingual values are drawn."""
+    starting_table: Float[Array, "..."]
+    """Languages x values x states: what the first superlingual values are drawn from."""
     spelling: Spelling
+    adapts: Bool[Array, "2"]
+    """Whether a chain may re-estimate the transition and the emission prior. Not a user's."""
     warm_up: Int[Array, ""]
     """The monolingual sweeps with which the papers' models start."""
     tally_from: Int[Array, ""]
@@ -87,16 +93,18 @@ def lay_out(
     sets: Int[np.ndarray, "sets languages"],
     shards: int,
     languages_apart: bool = False,
+    observed: Int[np.ndarray, " all_tokens"] | None = None,
 ) -> Text:
     """Share the sentences between shards.
 
     `words` holds each language's word types, and `sets` indexes each language's tokens.
-    `languages_apart` gives each language phases of its own.
+    `languages_apart` gives each language phases of its own. A token with an `observed` tag is in no
+    phase, so no kernel draws it.
     """
     languages, types = ambiguous.shape
-    totals = lengths.sum(0)
-    shard_of_sentence = (np.cumsum(totals) - totals) * shards // max(totals.sum(), 1)
-    shard_of_sentence = np.minimum(shard_of_sentence, shards - 1)
+    flat = lengths.ravel()
+    observed = np.zeros(flat.sum(), np.int32) if observed is None else observed
+    shard_of_sentence = _share_out(lengths, observed > 0, shards)
     span = np.where(lengths > 0, lengths + 2, 0)
     starts = np.zeros_like(span)
     for inside in shard_of_sentence == np.arange(shards)[:, None]:
@@ -104,7 +112,6 @@ def lay_out(
         starts[:, inside] = 2 + np.cumsum(own).reshape(own.shape) - own
     size = coarse(int((starts + span).max()))
 
-    flat = lengths.ravel()
     number = np.arange(flat.sum())
     position = number + np.repeat(starts.ravel() - (np.cumsum(flat) - flat), flat)
     shard = np.repeat(np.tile(shard_of_sentence, languages), flat)
@@ -116,9 +123,11 @@ def lay_out(
     stream[shard, position] = word = language * types + np.concatenate(words)
     numbers = np.full((shards, size), -1, np.int32)
     numbers[shard, position] = number
+    given = np.zeros((shards, size), np.int32)
+    given[shard, position] = observed
 
     phases = COLOURS * (languages if languages_apart else 1)
-    free = np.flatnonzero(ambiguous.ravel()[word])
+    free = np.flatnonzero(ambiguous.ravel()[word] & (observed == 0))
     phase = (number % COLOURS + COLOURS * language * languages_apart)[free]
     slot, most = _slots(shard[free] * phases + phase)
     groups = np.zeros((shards, phases, coarse(most + 1)), np.int32)
@@ -134,7 +143,23 @@ def lay_out(
     set_numbers[set_shard, slot] = np.arange(len(sets))
     set_of = np.full((shards, size), members.shape[1] - 1, np.int32)
     set_of[shard[tokens[present]], position[tokens[present]]] = slot[np.nonzero(present)[0]]
-    return Text(stream, numbers, groups, set_of, members, set_numbers)  # type: ignore[arg-type]
+    return Text(stream, numbers, given, groups, set_of, members, set_numbers)  # type: ignore[arg-type]
+
+
+def _share_out(
+    lengths: Int[np.ndarray, "languages sentences"],
+    is_observed: Bool[np.ndarray, " all_tokens"],
+    shards: int,
+) -> Int[np.ndarray, " sentences"]:
+    """Each sentence's shard. Observed and unaligned text cost less, so each kind is split apart."""
+    sentence = np.repeat(np.tile(np.arange(lengths.shape[1]), len(lengths)), lengths.ravel())
+    has_latent = np.bincount(sentence[~is_observed], minlength=lengths.shape[1]) > 0
+    kinds = 2 * has_latent + (np.count_nonzero(lengths, axis=0) > 1)
+    shard = np.zeros(len(kinds), np.int64)
+    for kind in np.unique(kinds):
+        totals = lengths.sum(0)[kinds == kind]
+        shard[kinds == kind] = (np.cumsum(totals) - totals) * shards // max(totals.sum(), 1)
+    return np.minimum(shard, shards - 1)
 
 
 def _slots(groups: np.ndarray) -> tuple[np.ndarray, int]:
@@ -148,8 +173,8 @@ def _slots(groups: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def in_corpus_order(
-    values: Int[np.ndarray, "chains shards places"], numbers: Any
-) -> Int[np.ndarray, "chains items"]:
+    values: Integer[np.ndarray, "chains shards places *more"], numbers: Any
+) -> Integer[np.ndarray, "chains items *more"]:
     """The values of the real items, in the order of the places' `numbers`."""
     real = numbers >= 0
     return values[:, real][:, np.argsort(numbers[real])]

@@ -1,6 +1,6 @@
 """The aligned sets of a fit: as given, from given links, or from the aligner's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from jaxmuto.text.links import read_links
 from jaxmuto.text.parallel import ParallelText
 from jaxmuto.text.sources import as_path
 
-Sets = Int[np.ndarray, "sets languages"]
+Sets = Int[np.ndarray, "_ languages"]
 """Each member's index among its language's tokens, or -1."""
 LinkSources = Mapping[tuple[str, str], str | Path | Links]
 
@@ -32,19 +32,29 @@ def find_sets(
     sets: Sets | None,
     mesh: Mesh,
     monitor: Monitor | None,
+    alignments: MutableMapping[Any, Any] | None = None,
 ) -> Sets:
-    """The aligned sets that the method needs: as given, from the given links, or by aligning."""
+    """The aligned sets that the method needs: as given, from the given links, or by aligning.
+
+    `alignments` keeps the aligner's sets by their text, for other fits.
+    """
     if links and sets is not None:
         raise InputError("give links or aligned sets, not both")
-    if settings.method == "monolingual" or len(text.sentences) == 1:
+    if not settings.aligns or len(text.sentences) == 1 or not text.ids:
         if links or sets is not None:
             raise InputError("method 'monolingual', or a single language, uses no word links")
         return np.zeros((0, len(text.sentences)), np.int32)
-    if sets is None:
-        found = _given_links(text, links, settings) if links else None
-        sets = aligned_sets(text, found or align_all(text, mesh, monitor))
-    else:
+    if sets is not None:
         sets = _checked_sets(sets, text)
+    elif links:
+        sets = aligned_sets(text, _given_links(text, links, settings))
+    elif alignments is None:
+        sets = aligned_sets(text, align_all(text, mesh, monitor))
+    else:
+        key = tuple((name, *map(tuple, own)) for name, own in text.sentences.items())
+        if key not in alignments:
+            alignments[key] = aligned_sets(text, align_all(text, mesh, monitor))
+        sets = alignments[key]
     return _without_crossings(sets) if settings.method == "merged" else sets
 
 

@@ -5,13 +5,15 @@ from jax.sharding import Mesh
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import check_memory, platform
+from jaxmuto.sampling.devices import check_memory, group_count, platform, shard_count
+from jaxmuto.tagging.gibbs import DRAWS
+from jaxmuto.tagging.inputs.kernel_data import value_count
 from jaxmuto.tagging.inputs.layout import COLOURS, coarse
-from jaxmuto.tagging.inputs.training_text import TrainingText, value_count
+from jaxmuto.tagging.inputs.training_text import TrainingText
 from jaxmuto.tagging.settings import TagSettings
 
-_HOST_BYTES_PER_POSITION = 128
-"""For the text, and for laying it out."""
+_HOST_BYTES_PER_POSITION, _HOST_BYTES_PER_SCORE = 200, 12
+"""For the text, its layout and its features; and for each tag's scores in the classifier."""
 
 
 def check_size(text: TrainingText, settings: TagSettings, mesh: Mesh) -> None:
@@ -23,9 +25,11 @@ def check_size(text: TrainingText, settings: TagSettings, mesh: Mesh) -> None:
     if max(_cells(text, settings)) >= 2**31:
         raise InputError("the model has too many cells to index; use fewer languages or tags")
     on_cpu = platform(mesh) == "cpu"
-    needed = sweep_bytes(text, settings, mesh.size, on_cpu)
+    own = settings.model_copy(update={"chains": settings.chains // group_count(mesh)})
+    needed = sweep_bytes(text, own, shard_count(mesh), on_cpu)
     if on_cpu:
-        needed += _HOST_BYTES_PER_POSITION * _positions(text) / len(mesh.local_devices)
+        host = _HOST_BYTES_PER_POSITION + _HOST_BYTES_PER_SCORE * len(text.tags)
+        needed += host * _positions(text) / len(mesh.local_devices)
     check_memory(mesh, needed, "chains, or the number of tags, languages or sentences")
 
 
@@ -34,8 +38,8 @@ def sweep_bytes(text: TrainingText, settings: TagSettings, shards: int, on_cpu: 
     languages, _, states = text.shape
     positions = coarse(-(-_positions(text) // shards))
     trigrams, emissions, normalisers = _cells(text, settings)
-    data = 24 * positions + 12 * (trigrams + emissions)
-    state = (states + 6) * positions + 8 * (trigrams + emissions)
+    data = 28 * positions + 12 * (trigrams + emissions)
+    state = (states + DRAWS + 6) * positions + 8 * (trigrams + emissions)
     working: float = state + 32 * positions + 64 * (trigrams + emissions) + 12 * normalisers
     working += 4 * value_count(text, settings) * positions / languages  # Aligned sets x values.
     if not on_cpu:

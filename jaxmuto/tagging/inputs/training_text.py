@@ -1,32 +1,24 @@
-"""From parallel sentences, lexicons and settings to a kernel and its data."""
+"""The sentences, lexicons and given tags of a fit, as integers."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
-from jax.sharding import Mesh
-from jaxtyping import Bool, Int
+from jaxtyping import Float, Int
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import platform
-from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
-from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, MonolingualKernel
-from jaxmuto.tagging.inputs.layout import Spelling, TagData, coarse, lay_out
+from jaxmuto.tagging.inputs.layout import coarse
 from jaxmuto.tagging.inputs.sentences import Sentences, parallel_lengths
-from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, Vocabulary
-from jaxmuto.tagging.priors import spelling
-from jaxmuto.tagging.priors.projection import projected_counts
-from jaxmuto.tagging.settings import SuperlingualSettings, TagSettings
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, TagCounts, Vocabulary
+from jaxmuto.text.conllu import NO_VALUE
 from jaxmuto.text.lexicon import Lexicon
+from jaxmuto.text.normalise import fold
 
-_VALUES = 32
-_LONGEST_WARM_UP = 50
-_STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
-_FIRMNESS_WITHOUT_LEXICON = (
-    20.0  # There, the same-tag prior is all that gives the tags their names.
-)
+_EVERY_TAG_SEEN = 5_000  # So many tagged tokens show all the tags that a language uses.
 
 
 @dataclass(frozen=True)
@@ -37,27 +29,42 @@ class TrainingText:
     words: list[Int[np.ndarray, " tokens"]]
     lengths: Int[np.ndarray, "languages sentences"]
     tags: list[str]
+    observed: list[Int[np.ndarray, " tokens"]]
+    """The state of each token that the user tagged, and 0 for the others."""
 
     @classmethod
     def create(
-        cls, sentences: Mapping[str, Sentences], lexicons: Mapping[str, Lexicon], cased: bool
+        cls,
+        sentences: Mapping[str, Sentences],
+        lexicons: Mapping[str, Lexicon],
+        cased: bool,
+        tagged: Mapping[str, Sentences] | None = None,
     ) -> "TrainingText":
-        """Encode the text. A language with no lexicon takes the tags of all that have one."""
+        """Encode the text. `tagged` has tags for some sentences, and is empty for the others."""
+        given = {name: _given(sentences[name], own) for name, own in (tagged or {}).items()}
+        seen = {name: _counts(name, sentences[name], own) for name, own in given.items()}
         vocabularies, words = [], []
         for language, text in sentences.items():
-            lexicon = lexicons.get(language, {})
-            tag_source = [lexicon] if lexicon else list(lexicons.values())
-            vocabulary, tokens = Vocabulary.create(language, text, lexicon, tag_source, cased)
+            source = _tag_source(language, lexicons, seen)
+            own = lexicons.get(language, {}), source, cased, seen.get(language)
+            vocabulary, tokens = Vocabulary.create(language, text, *own)
             vocabularies.append(vocabulary)
             words.append(tokens)
         tags = sorted({tag for vocabulary in vocabularies for tag in vocabulary.tags})
         if len(tags) > limits.TAGS:
             raise InputError(
-                f"the lexicons hold {len(tags)} tags, and the limit is {limits.TAGS}; use a "
-                f"coarser tag set (some of the tags: {', '.join(map(repr, tags[:5]))})"
+                f"the lexicons and tagged sentences hold {len(tags)} tags, and the limit is "
+                f"{limits.TAGS}; use a coarser tag set (some of the tags: "
+                f"{', '.join(map(repr, tags[:5]))})"
             )
-        lengths = parallel_lengths(sentences.values())
-        return cls(vocabularies, words, lengths, tags)
+        state = {NO_VALUE: 0} | {tag: number for number, tag in enumerate(tags, start=1)}
+        observed = [
+            np.fromiter(map(state.__getitem__, given[name]), np.int32)
+            if name in given
+            else np.zeros(len(own), np.int32)
+            for name, own in zip(sentences, words, strict=True)
+        ]
+        return cls(vocabularies, words, parallel_lengths(sentences.values()), tags, observed)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -70,110 +77,46 @@ class TrainingText:
         return np.append(BOUNDARY, 1 + np.searchsorted(self.tags, vocabulary.tags))
 
 
-def choose_kernel(settings: TagSettings, mesh: Mesh) -> MonolingualKernel:
-    """The kernel of the settings' method."""
-    adapt: Any = "spelling" if settings.spelling else "concentrations"
-    common = (settings.emissions, adapt, platform(mesh) == "cpu")
-    match settings.method:
-        case "monolingual":
-            return MonolingualKernel(*common)
-        case "merged":
-            return MergedNodeKernel(*common)
-    return SuperlingualKernel(*common, normalised=settings.method == "paper")
+class Guidance(NamedTuple):
+    """What the user's tags and counts add to the priors of the untagged text."""
+
+    pseudo_counts: Float[np.ndarray, "languages types states"]
+    openness: Float[np.ndarray, "languages states"]
+    """A factor on each tag's chance of taking a word that is in no lexicon."""
+    fixed: list[Int[np.ndarray, " tokens"]]
+    """The states that the chains hold fixed, and 0 for those that they draw."""
+
+    @classmethod
+    def none(cls, text: TrainingText) -> "Guidance":
+        """Nothing but the tags themselves."""
+        ones = np.ones(text.shape[::2], np.float32)
+        return cls(np.zeros(text.shape, np.float32), ones, list(text.observed))
 
 
-def value_count(text: TrainingText, settings: TagSettings) -> int:
-    """Where stick-breaking is truncated; 0 for a method with no superlingual tags."""
-    if not isinstance(settings, SuperlingualSettings):
-        return 0
-    return settings.superlingual_values or max(_VALUES, len(text.tags))
+def _given(sentences: Sentences, tags: Sentences) -> list[str]:
+    """Every token's tag, or `NO_VALUE`."""
+    rows = zip(sentences, tags, strict=True)
+    return list(chain.from_iterable(own or [NO_VALUE] * len(forms) for forms, own in rows))
 
 
-def tag_data(
-    text: TrainingText,
-    sets: Int[np.ndarray, "sets languages"],
-    settings: TagSettings,
-    shards: int = 1,
-) -> TagData:
-    """The corpus laid out in `shards`, with the priors that the settings describe."""
-    languages, _, states = text.shape
-    allowed = np.zeros(text.shape, bool)
-    has = np.zeros((languages, states), bool)
-    for index, vocabulary in enumerate(text.vocabularies):
-        own = text.states(vocabulary)
-        allowed[index][1 : 1 + len(vocabulary.words), own] = vocabulary.allowed(vocabulary.words)
-        has[index, own[1:]] = True
-    ambiguous = allowed.sum(2) > 1
-    # A state that no word can take emits the boundary word, so that every Dirichlet is proper.
-    allowed[:, BOUNDARY] = ~allowed.any(1)
-
-    merged = settings.method == "merged"
-    coupling_prior, starting_table = _coupling_priors(text, has, sets, settings)
-    sweeps = settings.sweeps
-    fields: dict[str, Any] = {  # NumPy arrays, until the driver puts them on the devices.
-        "text": lay_out(text.words, text.lengths, ambiguous, sets, shards, languages_apart=merged),
-        "transition_prior": np.float32(settings.transition_prior_per_tag) * _trigram_support(has),
-        "emission_prior": np.float32(settings.emission_prior_per_word) * allowed,
-        "coupling_prior": coupling_prior.astype(np.float32),
-        "background": np.ones((languages, states), np.float32),
-        "copy_weight": np.float32(getattr(settings, "copy_weight", 1)),
-        "concentration": np.float32(getattr(settings, "concentration", 1)),
-        "starting_table": starting_table.astype(np.float32),
-        "spelling": _spelling(text, allowed, sets, settings),
-        "warm_up": np.int32(
-            0 if settings.method == "product" else min(sweeps // 6, _LONGEST_WARM_UP)
-        ),
-        "tally_from": np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
-    }
-    return TagData(**fields)
+def _counts(language: str, sentences: Sentences, tags: list[str]) -> TagCounts:
+    counts: dict[str, Counter[str]] = {}
+    for (form, tag), n in Counter(zip(chain.from_iterable(sentences), tags, strict=True)).items():
+        if tag != NO_VALUE:
+            counts.setdefault(fold(form, language), Counter())[tag] += n
+    return counts
 
 
-def _trigram_support(has: Bool[np.ndarray, "languages states"]) -> np.ndarray:
-    states = has.shape[1]
-    support = np.tile(has[:, None, None, :], (1, states, states, 1))
-    support[:, :, BOUNDARY] = False
-    support[..., BOUNDARY] = True
-    support[:, BOUNDARY, BOUNDARY] = has  # A sentence has at least one word.
-    return support
-
-
-def _coupling_priors(
-    text: TrainingText, has: np.ndarray, sets: np.ndarray, settings: TagSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """The Dirichlet prior that ties the languages together, and the table for the first values."""
-    per_tag = getattr(settings, "coupling_prior_per_tag", 0)
-    values = value_count(text, settings)
-    if settings.method == "merged":
-        return per_tag * np.outer(*has), np.zeros(0)
-    if not values:
-        return np.zeros(0), np.zeros(0)
-    # Value s prefers tag s, and the values beyond the last tag go round again.
-    preferred = np.eye(has.shape[1])[1 + np.arange(values) % len(text.tags)] * has[:, None]
-    start = has[:, None] + _STARTING_ODDS * preferred
-    start /= start.sum(2, keepdims=True)
-    firmness = np.array([1 if v.lexicon else _FIRMNESS_WITHOUT_LEXICON for v in text.vocabularies])
-    strength = getattr(settings, "same_tag_prior", 0) * firmness * (sets >= 0).sum(0) / values
-    return per_tag * has[:, None] + strength[:, None, None] * preferred, start
-
-
-def _spelling(
-    text: TrainingText, allowed: np.ndarray, sets: np.ndarray, settings: TagSettings
-) -> Spelling:
-    languages, types, states = text.shape
-    types *= settings.spelling
-    groups = np.zeros((languages, spelling.LEVELS, types), np.int32)
-    weights = np.zeros((2, languages, types), np.float32)
-    projected = np.zeros((languages, types, states), np.float32)
-    openness = np.ones((languages, states), np.float32)
-    if types:
-        for index, vocabulary in enumerate(text.vocabularies):
-            real = slice(1, 1 + len(vocabulary.words))
-            groups[index, :, real] = spelling.number_groups(vocabulary.words)[1]
-            frequencies = np.bincount(text.words[index], minlength=real.stop)[real]
-            weights[:, index, real] = spelling.vote_weights(vocabulary, frequencies)
-            openness[index] = spelling.openness(allowed[index], weights[1, index])
-        voters = sets if getattr(settings, "projection", False) else sets[:0]
-        projected = projected_counts(
-            text.words, allowed, weights[1] > 0, voters, settings.common_tag_prior
-        )
-    return Spelling(groups, *weights, openness, projected / settings.emission_prior_per_word)  # type: ignore
+def _tag_source(
+    language: str, lexicons: Mapping[str, Lexicon], seen: Mapping[str, TagCounts]
+) -> list[Mapping[str, Iterable[str]]]:
+    """The entries whose tags a language may take: its own, or all if those are few and alike."""
+    every: list[tuple[str, Mapping[str, Iterable[str]]]] = [*lexicons.items(), *seen.items()]
+    own = [source for name, source in every if name == language]
+    foreign = {tag for name, src in every if name != language for tag in chain(*src.values())}
+    tokens = Counter[str]()
+    for counts in seen.get(language, {}).values():
+        tokens.update(counts)
+    is_alike = sum(tokens[tag] for tag in foreign) >= 0.8 * tokens.total()
+    is_whole = language in lexicons or tokens.total() >= _EVERY_TAG_SEEN
+    return own if is_whole or not is_alike else [source for _, source in every]

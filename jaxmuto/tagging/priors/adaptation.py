@@ -1,21 +1,23 @@
 """Priors that a chain re-estimates: the spelling prior, or the papers' concentrations."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jax.scipy.special import gammaln
 from jaxtyping import Array, Float, Int
 
+from jaxmuto.sampling import concentration
+from jaxmuto.sampling.concentration import CountHistogram
 from jaxmuto.sampling.draws import Key
 from jaxmuto.sampling.tables import take
 from jaxmuto.tagging.inputs.layout import Spelling, TagData
 from jaxmuto.tagging.priors import spelling
+from jaxmuto.tagging.priors.projection import proportions
 
 _FIXED_POINT = 256  # Votes are summed as integers, which is fast and repeatable on any device.
-_METROPOLIS_STEPS = 20
-_LARGEST_COUNT = 1024
+_SLICE_STEPS = 2
 
 Adapted = Literal["nothing", "spelling", "concentrations"]
 
@@ -30,6 +32,7 @@ class Scales(NamedTuple):
 
 
 def _scales(transitions: Array, emissions: Array, data: TagData) -> Scales:
+    transitions, emissions = map(jnp.where, data.adapts, (transitions, emissions), (1.0, 1.0))
     return Scales(transitions, emissions, (data.emission_prior * emissions).sum(1))
 
 
@@ -37,9 +40,8 @@ def first_scales(adapt: Adapted, data: TagData) -> Scales:
     """The scales before any token has a tag."""
     ones = jnp.ones((len(data.emission_prior), 1, 1))
     if adapt == "spelling":
-        return _scales(
-            ones[..., None], spelling_prior(jnp.zeros_like(data.emission_prior), data), data
-        )
+        nothing = jnp.zeros_like(data.emission_prior)
+        return _scales(ones[..., None], _spelling_scale(nothing, data), data)
     return _scales(ones[..., None], ones, data)
 
 
@@ -48,7 +50,7 @@ def next_scales(
 ) -> Scales:
     """The scales given a chain's counts."""
     if adapt == "spelling":
-        return _scales(scales.transitions, spelling_prior(counts["emissions"], data), data)
+        return _scales(scales.transitions, _spelling_scale(counts["emissions"], data), data)
     languages, _, states = data.emission_prior.shape
     keys = jax.random.split(key, (2, languages))
     by_history = (
@@ -62,24 +64,47 @@ def next_scales(
     )
 
 
+def _spelling_scale(counts: Array, data: TagData) -> Float[Array, "languages types states"]:
+    return spelling_prior(counts, data) / jnp.where(data.emission_prior > 0, data.emission_prior, 1)
+
+
+def frozen(data: TagData) -> TagData:
+    """`data` with the spelling prior's first estimate as its emission prior.
+
+    The background becomes the frequencies that this prior expects of the aligned tokens' tags.
+    """
+    if not data.spelling.groups.size:
+        return data
+    prior = np.asarray(jax.jit(spelling_prior)(np.zeros_like(data.emission_prior), data))
+    prior = prior * (data.emission_prior > 0)
+    languages, types, _ = prior.shape
+    words, members = np.asarray(data.text.words), np.asarray(data.text.members)
+    aligned = np.take_along_axis(words[..., None], members, axis=1)
+    tokens = np.bincount(aligned[members > 0], minlength=languages * types)
+    expected = 1 + (tokens.reshape(languages, types, 1) * proportions(prior)).sum(1)
+    fields: Any = {"emission_prior": prior, "background": proportions(expected).astype(np.float32)}
+    return data._replace(**fields)
+
+
 def spelling_prior(counts: Array, data: TagData) -> Float[Array, "languages types states"]:
-    """q(tag | word), from the lexicon and the other types' current tags, plus projected counts."""
+    """Pseudo-counts: q(tag | word) from the other types' current tags, plus the fixed ones."""
 
     def one_language(arrays: tuple[Array, Array, Spelling]) -> Array:
-        counts, allowed, (groups, weights, unseen_weights, openness, projected) = arrays
+        counts, allowed, (groups, weights, unseen_weights, openness, strength, projected) = arrays
         votes = spelling.votes(counts, allowed, weights, unseen_weights)
         votes = jnp.round(votes * _FIXED_POINT).astype(jnp.int32)
 
-        def refine(estimate: Array, levels: slice, strength: float) -> Array:
+        def refine(estimate: Array, levels: slice, backoff: float) -> Array:
             def level(estimate: Array, group: Array) -> tuple[Array, None]:
                 totals = jax.ops.segment_sum(votes, group, len(group), mode="promise_in_bounds")
                 others = (take(totals, group) - votes) / _FIXED_POINT
-                return spelling.backed_off(estimate, others, strength), None
+                return spelling.backed_off(estimate, others, backoff), None
 
             return lax.scan(level, jnp.broadcast_to(estimate, votes.shape), groups[levels])[0]
 
         language, known = votes.sum(0) / _FIXED_POINT, unseen_weights > 0
-        return spelling.tag_given_spelling(language, refine, allowed, known, openness) + projected
+        guessed = spelling.tag_given_spelling(language, refine, allowed, known, openness)
+        return strength * guessed + projected
 
     return lax.map(one_language, (counts, data.emission_prior > 0, data.spelling))
 
@@ -90,31 +115,11 @@ def resample_scale(
     counts: Int[Array, "rows components"],
     prior: Float[Array, "rows components"],
 ) -> Array:
-    """Metropolis steps on the scale of a symmetric Dirichlet prior, with its draws summed out.
+    """A new scale for a symmetric Dirichlet prior, under a flat prior of its own."""
+    unit, tallies = prior.max(), CountHistogram.of(counts, (prior > 0).sum(1))
 
-    The scale's own prior is flat up to a concentration of 100. Counts enter through a histogram, so
-    a step costs little; beyond its last bin, Γ(n + a) / Γ(n) is taken as n^a.
-    """
-    free = jnp.sum(prior > 0, axis=1) > 1  # A row with one outcome says nothing.
-    counts = jnp.where(free[:, None], counts, 0)
-    unit = jnp.max(prior)
-    histogram = jnp.bincount(counts.ravel().clip(max=_LARGEST_COUNT), length=_LARGEST_COUNT + 1)
-    exceeding = jnp.cumsum(histogram[::-1])[::-1][1:]
-    tail = jnp.sum(jnp.log(jnp.maximum(counts / _LARGEST_COUNT, 1)))
-    totals, masses = counts.sum(1), prior.sum(1)
+    def step(value: Array, key: Key) -> tuple[Array, None]:
+        return concentration.resample(key, tallies, value, concentration.flat_prior), None
 
-    def log_ratio(new: Array, old: Array) -> Array:
-        growth = (new - old) * unit
-        cells = jnp.sum(exceeding * jnp.log1p(growth / (old * unit + jnp.arange(_LARGEST_COUNT))))
-        sums = [gammaln(s * masses) - gammaln(s * masses + totals) for s in (new, old)]
-        return cells + growth * tail + jnp.sum(sums[0] - sums[1]) + jnp.log(new / old)
-
-    def step(old: Array, noise: tuple[Array, Array]) -> tuple[Array, None]:
-        new = old * jnp.exp(0.2 * noise[0])
-        accept = (jnp.log(noise[1]) < log_ratio(new, old)) & (new * unit < 100)
-        return jnp.where(accept, new, old), None
-
-    moves, tests = jax.random.split(key)
-    steps = (_METROPOLIS_STEPS,)
-    noise = (jax.random.normal(moves, steps), jax.random.uniform(tests, steps))
-    return lax.scan(step, scale.reshape(()), noise)[0].reshape(scale.shape)
+    last = lax.scan(step, scale.reshape(()) * unit, jax.random.split(key, _SLICE_STEPS))[0]
+    return (last / unit).reshape(scale.shape)

@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
-_AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
+AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
 _VOTE_POWER = 4
 _SHARPNESS = 3  # Most words have one dominant tag.
 
@@ -33,7 +33,7 @@ def projected_counts(
     sets: Int[np.ndarray, "sets languages"],
     common_tag_prior: float,
 ) -> Float[np.ndarray, "languages types states"]:
-    """Pseudo-counts for each ambiguous word of a lexicon, and each word of a language without one.
+    """Pseudo-counts for each ambiguous word of a lexicon.
 
     Votes give a word at most one for each of its tokens. A few more lean towards the tags that the
     language's other words have most often, which is all there is to go by without aligned sets.
@@ -41,18 +41,18 @@ def projected_counts(
     entries = _entries_in_sets(words, allowed & known[..., None], sets)
     result = np.zeros(allowed.shape, np.float32)
     for language, tokens in enumerate(words):
-        choices, has_lexicon = allowed[language].sum(1), known[language].any()
-        in_doubt = (choices > 1) & (known[language] | ~has_lexicon)
+        choices = allowed[language].sum(1)
+        in_doubt = (choices > 1) & known[language]
         rows = np.flatnonzero((sets[:, language] >= 0) & in_doubt[tokens[sets[:, language]]])
         members = _incidence(tokens[sets[rows, language]], rows, (len(choices), len(sets)))
-        votes = _votes(members, entries, allowed, language, has_lexicon)
+        votes = _votes(members, entries, allowed, language)
 
         frequencies = np.bincount(tokens, minlength=len(choices))
         listed = frequencies * known[language]
-        sure = allowed[language] * (listed / np.maximum(choices, 1) ** _AMBIGUITY_POWER)[:, None]
-        common = _shares(allowed[language] * (1 + sure.sum(0) - sure) ** 2)
+        sure = allowed[language] * (listed / np.maximum(choices, 1) ** AMBIGUITY_POWER)[:, None]
+        common = proportions(allowed[language] * (1 + sure.sum(0) - sure) ** 2)
         # A clear vote decides; a close one goes to the commoner tag.
-        usual = _shares(_shares(_shares(votes) ** _VOTE_POWER * common) ** _SHARPNESS)
+        usual = proportions(proportions(proportions(votes) ** _VOTE_POWER * common) ** _SHARPNESS)
         voted = np.minimum(votes.sum(1), frequencies)
         result[language] = (
             voted[:, None] * usual + common_tag_prior * (listed * in_doubt)[:, None] * common
@@ -82,7 +82,6 @@ def _votes(
     entries: _Entries,
     allowed: Bool[np.ndarray, "languages types states"],
     language: int,
-    has_lexicon: bool,
 ) -> Float[np.ndarray, "types states"]:
     """The votes for one language's words, from the entries in their sets (`members`)."""
     met = (members @ entries.in_set).tocoo()
@@ -91,10 +90,9 @@ def _votes(
     # An entry that allows all the word's tags says nothing, and a language that lacks one of
     # them, as Czech lacks articles, cannot speak against it.
     has_say = (source != language) & (shared != options).any(1)
-    if has_lexicon:
-        lacking = allowed[:, 1:].sum(1) == 0
-        has_say &= ~(options & lacking[source]).any(1)
-    weights = has_say * met.data / np.maximum(entries.tags.sum(1), 1)[met.col] ** _AMBIGUITY_POWER
+    lacking = allowed[:, 1:].sum(1) == 0
+    has_say &= ~(options & lacking[source]).any(1)
+    weights = has_say * met.data / np.maximum(entries.tags.sum(1), 1)[met.col] ** AMBIGUITY_POWER
     by_word = _incidence(met.row, np.arange(met.nnz), (members.shape[0], met.nnz))
     return by_word @ (shared * weights[:, None])
 
@@ -103,5 +101,6 @@ def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) ->
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
 
 
-def _shares(weights: np.ndarray) -> np.ndarray:
-    return weights / np.maximum(weights.sum(1, keepdims=True), 1e-30)
+def proportions(weights: Float[np.ndarray, "*rows tags"]) -> Float[np.ndarray, "*rows tags"]:
+    """Each row over its sum. A row of zeros stays so."""
+    return weights / np.maximum(weights.sum(-1, keepdims=True), 1e-30)

@@ -163,7 +163,7 @@ def test_bad_input_is_refused_by_name(monkeypatch):
         align({"en": ["a"], "de": ["b"]}, treshold=0.5)
     with pytest.raises(InputError, match="1 sentences with 2"):
         align_pair([["a"]], [["b"], ["c"]], DEFAULTS)
-    monkeypatch.setattr(devices, "_host_memory", lambda: 100)
+    monkeypatch.setattr(devices, "memory_limit", lambda: 100)
     with pytest.raises(InputError, match="lower the number of sentences"):
         align_pair([["a"] * 9], [["b"] * 9], DEFAULTS)
 

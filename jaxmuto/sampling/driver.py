@@ -86,9 +86,12 @@ def run_chains(
 
 def to_host(tree: Any) -> Any:
     """NumPy copies of arrays that may be spread over several hosts."""
-    if jax.process_count() > 1:
-        return multihost_utils.process_allgather(tree, tiled=True)
-    return jax.device_get(tree)
+
+    def gathered(leaf: Any) -> Any:
+        spread = isinstance(leaf, jax.Array) and not leaf.is_fully_addressable
+        return multihost_utils.process_allgather(leaf, tiled=True) if spread else leaf
+
+    return jax.device_get(jax.tree.map(gathered, tree))
 
 
 def _agreed(decision: bool) -> bool:

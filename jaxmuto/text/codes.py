@@ -39,6 +39,7 @@ def code_term(word: str, folded: str) -> str:
     if len(folded) > _LONGEST_CODE or not (folded[:1].isalpha() or _DIGIT_FIRST.fullmatch(word)):
         return ""
     code = "".join(str(unicodedata.digit(c)) if c.isdigit() else c for c in folded)
+    code = code.replace("ı", "i")  # Turkish would spell `COVID-19` its own way.
     is_code = (
         any(map(str.isdigit, code))
         and all(unicodedata.category(c)[0] in "LM" or c.isdigit() or c == "-" for c in code)

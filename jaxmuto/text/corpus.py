@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import pairwise, repeat
 
 import numpy as np
-from jaxtyping import Int32, Int64
+from jaxtyping import Int, Int32, Int64
 from scipy.sparse import csr_array, vstack
 
 from jaxmuto.text.cores import in_threads
 
 _BLOCK_TOKENS = 1 << 19
 
-Part = tuple[Int32[np.ndarray, " tokens"], Int64[np.ndarray, " documents+1"]]
+Part = tuple[Int32[np.ndarray, " _tokens"], Int64[np.ndarray, " _offsets"]]
 """The words and the offsets of consecutive documents."""
 
 
@@ -22,6 +22,21 @@ def without_gaps(part: Part) -> Part:
     words, offsets = part
     kept = np.flatnonzero(words >= 0)
     return words.take(kept), np.searchsorted(kept, offsets)
+
+
+def count_pairs(
+    rows: Int32[np.ndarray, " pairs"], columns: Int[np.ndarray, " pairs"], shape: tuple[int, int]
+) -> csr_array:
+    """How often each pair occurs. One sort is several times quicker than SciPy's, row by row."""
+    height, width = shape
+    starts = np.arange(height + 1, dtype=np.int32 if height * width < 2**31 else np.int64) * width
+    cells = rows.astype(starts.dtype) * width + columns
+    cells.sort()
+    firsts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1])[: len(cells)])
+    cells, counts = cells.take(firsts), np.diff(firsts, append=len(cells)).astype(np.int32)
+    ends = np.searchsorted(cells, starts).astype(np.int32)
+    indices = cells - np.repeat(starts[:-1], np.diff(ends))
+    return csr_array((counts, indices.astype(np.int32, copy=False), ends), shape=shape)
 
 
 def _concatenated(parts: list[Part]) -> Part:
@@ -105,20 +120,11 @@ class Corpus:
 
     def counts(self) -> csr_array:
         """The documents × vocabulary matrix of counts."""
-        width = len(self.vocabulary)
 
         def counted(part: Part) -> csr_array:
             words, offsets = part
-            rows = len(offsets) - 1
-            # One sort of the cells is several times quicker than SciPy's sort of each row.
-            starts = np.arange(rows + 1, dtype=np.int32 if rows * width < 2**31 else np.int64)
-            starts *= width
-            cells = np.repeat(starts[:-1], np.diff(offsets)) + words
-            cells.sort()
-            firsts = np.flatnonzero(np.diff(cells, prepend=cells.dtype.type(-1)))
-            cells, counts = cells.take(firsts), np.diff(firsts, append=len(cells)).astype(np.int32)
-            ends = np.searchsorted(cells, starts).astype(np.int32)
-            columns = (cells - np.repeat(starts[:-1], np.diff(ends))).astype(np.int32, copy=False)
-            return csr_array((counts, columns, ends), shape=(rows, width))
+            documents = len(offsets) - 1
+            rows = np.repeat(np.arange(documents, dtype=np.int32), np.diff(offsets))
+            return count_pairs(rows, words, (documents, len(self.vocabulary)))
 
         return vstack(list(in_threads(counted, self._parts())), format="csr")

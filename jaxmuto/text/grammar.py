@@ -1,22 +1,23 @@
 """How each term is used: the function words round it, its capital, and its endings."""
 
 from collections.abc import Sequence
+from heapq import nsmallest
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int32, Int64
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from jaxmuto.text.analysis import Case
 from jaxmuto.text.cores import in_threads
+from jaxmuto.text.corpus import count_pairs
 from jaxmuto.text.spellings import Block
 from jaxmuto.text.term_table import TermTable
-from jaxmuto.text.word_stream import WordStream
+from jaxmuto.text.word_stream import WordStream, numbered
 
 _NEIGHBOURS, _ENDINGS = 100, 30
-_STEPS = (-1, 1, -2, 2)
-_ENOUGH_ITEMS = 6_000_000
-_WIDTHS = (*[_NEIGHBOURS + 1] * len(_STEPS), 2, _ENDINGS + 2)
+_ENOUGH_ITEMS = 4_000_000
+_WIDTHS = (*[_NEIGHBOURS + 1] * 4, 2, _ENDINGS + 2)
 
 
 class Grammar(NamedTuple):
@@ -32,25 +33,23 @@ def _columns(
     labels: Sequence[str], words: np.ndarray, totals: np.ndarray, count: int
 ) -> Int32[np.ndarray, " words"]:
     """For each of `words`, the rank of its label among the commonest; `count` for all else."""
-    sums: dict[str, int] = {}
-    for label, total in zip(labels, totals[words].tolist(), strict=True):
-        sums[label] = sums.get(label, 0) + total
-    ranked = sorted(sums, key=lambda label: (-sums[label], label))[:count]
-    rank = dict(zip(ranked, range(count), strict=False))
+    index, numbers = numbered(labels)
+    sums = np.bincount(numbers, totals[words], len(index)).tolist()
+    ranked = nsmallest(count, index, key=lambda label: (-sums[index[label]], label))
+    rank = np.full(len(index), count, np.int32)
+    rank[[index[label] for label in ranked]] = np.arange(len(ranked))
     columns = np.full(len(totals), count, np.int32)
-    columns[words] = [rank.get(label, count) for label in labels]
+    columns[words] = rank[numbers]
     return columns
 
 
-def _sample(block: Block, case: np.ndarray, stride: int) -> Block:
-    """One document in `stride`, chosen by what it holds and not by where it stands."""
-    if stride == 1:
-        return block
-    checksums = np.add.reduceat(case.take(block.items), block.offsets, dtype=np.int64)[:-1]
-    lengths = np.diff(block.offsets)
-    chosen = (checksums * 31 + lengths) % stride == 0
-    items = block.items[np.append(np.repeat(chosen, lengths), True)]
-    return Block(items, np.append(0, np.cumsum(lengths[chosen])))
+def _sample(block: Block, letters: np.ndarray, stride: int) -> Int64[np.ndarray, " places"]:
+    """Every so many places of each document, from one that its own words choose."""
+    checksums = np.add.reduceat(letters.take(block.items), block.offsets, dtype=np.int64)[:-1]
+    first = ((checksums & 0xFFFFFF) * 2654435761 >> 16) % stride
+    counts = -((first - np.diff(block.offsets)) // stride)
+    steps = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.repeat(block.offsets[:-1] + first, counts) + stride * steps
 
 
 def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> Grammar:
@@ -64,27 +63,31 @@ def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> Gram
     endings = [stream.forms[n][-2:] for n in inflected.tolist()]
     ending = _columns(endings, inflected, totals, _ENDINGS) + ~is_inflected
     stride = -(-int(totals.sum()) // _ENOUGH_ITEMS) or 1
-    starts = np.cumsum([0, *_WIDTHS])
+    letters = np.fromiter(map(len, stream.words), np.int32)
 
-    def cells(block: Block) -> tuple[np.ndarray, np.ndarray]:
-        block = _sample(block, stream.case, stride)
-        terms = table(block)
-        places = np.flatnonzero(terms >= 0)
-        words, around = block.items.take(places), neighbour.take(block.items)
-        # Past a document's ends there are only full stops.
-        is_edge = np.zeros(len(terms), bool)
-        is_edge[block.offsets] = True
-        features = []
-        for step in _STEPS:
-            nearer = places + np.sign(step)
-            features.append(around.take(np.where(is_edge.take(nearer), nearer, places + step)))
-        features += [stream.case.take(words) >= Case.TITLE.value, ending.take(words)]
-        rows = terms.take(places).astype(np.int64) * starts[-1]
-        own = [rows + start + feature for start, feature in zip(starts, features, strict=False)]
-        return np.unique(np.concatenate(own), return_counts=True)
+    def features(block: Block) -> Int32[np.ndarray, "7 tokens"]:
+        """Each token's term, then its column of each kind."""
+        items, terms = block.items, table(block)
+        if stride == 1:
+            places = np.flatnonzero(terms >= 0)
+        else:
+            places = _sample(block, letters, stride)
+            places = places[terms.take(places) >= 0]
+        words, near = items.take(places), [items.take(places + step) for step in (-1, 1)]
+        # What lies past a full stop may be another document.
+        far = [
+            np.where(own == Case.FULL_STOP, own, items.take(places + step, mode="clip"))
+            for own, step in zip(near, (-2, 2), strict=True)
+        ]
+        columns = map(neighbour.take, near + far)
+        has_capital = stream.case.take(words) >= Case.TITLE.value
+        return np.stack([terms.take(places), *columns, has_capital, ending.take(words)])
 
-    found = [(np.zeros(0, int), np.zeros(0, int)), *in_threads(cells, stream.blocks)]
-    codes, counts = map(np.concatenate, zip(*found, strict=True))
-    shape = len(table.terms), starts[-1]
-    matrix = csr_array((counts.astype(np.int32), np.divmod(codes, starts[-1])), shape)
-    return Grammar(matrix, np.repeat(np.arange(len(_WIDTHS)), _WIDTHS))
+    found = [np.zeros((len(_WIDTHS) + 1, 0), np.int32), *in_threads(features, stream.blocks)]
+    terms, *columns = np.concatenate(found, axis=1)
+
+    def counted(kind: int) -> csr_array:
+        return count_pairs(terms, columns[kind], (len(table.terms), _WIDTHS[kind]))
+
+    kinds = range(len(_WIDTHS))
+    return Grammar(hstack(list(in_threads(counted, kinds)), "csr"), np.repeat(kinds, _WIDTHS))

@@ -58,6 +58,8 @@ class Sample:
             for start in range(0, len(text), step):
                 part = text[start : start + size]
                 chunks = clean(part if isinstance(part, str) else " ".join(part)).lower().split()
+                if isinstance(part, str) and len(chunks) > 2:  # Pieces of words are no words.
+                    chunks = chunks[start > 0 : len(chunks) - (start + size < len(text))]
                 words = chain.from_iterable(split_chunk(chunk, "und") for chunk in chunks)
                 self.passages.append([word for word in words if word[0].isalpha()])
         self.counts = Counter(chain.from_iterable(self.passages))
@@ -72,14 +74,16 @@ class Sample:
         """The script of most of the words."""
         return script(self.counts)
 
-    def prefers(self, other: str, code: str) -> bool:
+    def prefers(self, other: str, code: str, least: float) -> bool:
         """Whether nearly all of the text has the marks of one language and not of another."""
         own, theirs = _markers(code), _markers(other)
         only_own, only_theirs = own - theirs, theirs - own
-        if len(only_theirs & self.counts.keys()) < _LEAST_WORDS:
+        hits = only_theirs & self.counts.keys()
+        # Short words, or a few common ones, match by chance.
+        is_short = self.script == "LATIN" and sum(len(word) > 3 for word in hits) < 0.15 * len(hits)
+        rarer = sorted(map(self.counts.__getitem__, hits))[:-3]
+        if len(hits) < _LEAST_WORDS or is_short or sum(rarer) < 0.03 * self.counts.total():
             return False
-        # No list speaks for a language that has none, or for one that is romanised.
-        least = 0.12 if own and (self.script != "LATIN" or script(own) == "LATIN") else 0.25
         if self.rate(theirs) < least or self.rate(only_theirs) < _ODDS * self.rate(only_own):
             return False
         votes = [
@@ -94,18 +98,14 @@ class Sample:
         code = language_code(label)
         if not _markers(code) or self.rate(_markers(code)) > 0.25:
             return None
+        # A list in another script does not speak for romanised text.
+        least = 0.25 if self.script == "LATIN" != script(_markers(code)) else 0.12
         rates = {other: self.rate(_markers(other)) for other in _rivals(code)}
-        likely = [
-            other for other in nlargest(3, rates, rates.__getitem__) if self.prefers(other, code)
-        ]
-        if not likely:
-            return None
+        likely = nlargest(3, rates, rates.__getitem__)
+        likely = [other for other in likely if self.prefers(other, code, least)]
         # A relative's long list may cover more tokens, but less of it is used.
-        best = max(likely, key=lambda other: rates[other] * _held(other, self.counts.keys()))
-        # Short words alone match by chance, as those of a language without a list do.
-        hits = _markers(best) & self.counts.keys()
-        is_sure = self.script != "LATIN" or sum(len(word) > 3 for word in hits) >= 0.15 * len(hits)
-        return best if is_sure else "another language"
+        words = self.counts.keys()
+        return max(likely, key=lambda other: rates[other] * _held(other, words), default=None)
 
 
 def _is_swap(label: str, sample: Sample, other: str, other_sample: Sample) -> bool:
@@ -116,7 +116,7 @@ def _is_swap(label: str, sample: Sample, other: str, other_sample: Sample) -> bo
         return False
     if own and script(own) == other_sample.script != sample.script == script(theirs):
         return True
-    return sample.prefers(other_code, code) and sample.rate(theirs) > 2 * other_sample.rate(theirs)
+    return sample.prefers(other_code, code, max(0.1, 2.5 * other_sample.rate(theirs)))
 
 
 def check_samples(samples: Mapping[str, Sample]) -> None:

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from jaxmuto.errors import InputError
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
+from jaxmuto.text.files import collector_paused
 from jaxmuto.text.grammar import count_grammar
 from jaxmuto.text.language_check import Sample, check_samples
 from jaxmuto.text.languages import language_code
@@ -99,6 +100,7 @@ def _with_names_of_all(own: _Language, cased: set[str], phrases: set[Phrase]) ->
     return replace(pipeline, names=names, phrases=(*pipeline.phrases, *used))
 
 
+@collector_paused()
 def learn_terms(
     documents: Iterable[tuple[str, Documents]], settings: TextSettings
 ) -> dict[str, LearntTerms]:

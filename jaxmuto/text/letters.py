@@ -8,7 +8,7 @@ import numpy as np
 from jaxmuto.text.normalise import bare_letter
 from jaxmuto.text.word_stream import WordStream
 
-_LEAST_USES, _LEAST_WORDS = 3, 20
+_LEAST_USES, _LEAST_RATE, _LEAST_WORDS = 3, 5e-6, 20
 _LONG_WORD = 6
 """A shorter word without its mark is often another word."""
 
@@ -19,7 +19,7 @@ def learn_optional_letters(stream: WordStream) -> str:
     index, lemmas = stream.key_index, list(stream.key_index)
     any_word: dict[str, Counter[bool]] = defaultdict(Counter)
     long_word: dict[str, Counter[bool]] = defaultdict(Counter)
-    for key in np.flatnonzero(totals >= _LEAST_USES).tolist():
+    for key in np.flatnonzero(totals >= max(_LEAST_USES, _LEAST_RATE * stream.size)).tolist():
         lemma = lemmas[key]
         for letter in () if lemma.isascii() else set(lemma):
             if unicodedata.category(letter)[0] == "L" and (bare := bare_letter(letter)) != letter:

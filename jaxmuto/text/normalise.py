@@ -68,9 +68,8 @@ def folding(language: str) -> Callable[[str], str]:
 @cache
 def bare_letter(letter: str) -> str:
     """A letter without its accents, hook or stroke."""
-    base, *marks = unicodedata.normalize("NFD", letter)
-    if marks:
-        return base if all(map(unicodedata.combining, marks)) else letter
+    if len(parts := unicodedata.normalize("NFD", letter)) > 1:
+        return parts[0] if all(map(unicodedata.combining, parts[1:])) else letter
     try:
         return unicodedata.lookup(unicodedata.name(letter).partition(" WITH ")[0])
     except (KeyError, ValueError):

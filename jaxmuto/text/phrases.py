@@ -16,7 +16,7 @@ from jaxmuto.text.word_stream import WordStream
 Phrase = tuple[str, ...]
 """Words in their own case."""
 
-_LEAST_USES = 5
+_LEAST_USES, _LEAST_RATE = 5, 2e-6
 _LEAST_DOCUMENTS = 3
 _LONGEST_LINK = 3
 """Letters in a word such as the `de` of `Rio de Janeiro`."""
@@ -90,43 +90,63 @@ class PhraseFinder:
 
 
 def _candidates(stream: WordStream, is_ordinary: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The runs of two or three words that could be names, with -1 for no middle word, and counts.
+    """The common runs of two or three lemmas that could be names, and their counts.
 
-    A run at the start of a sentence is no evidence if its first word has a capital anyway.
+    Each is given as the words of its commonest spelling, with -1 for no middle word. A run at the
+    start of a sentence is no evidence if its first word has a capital anyway.
     """
     import polars as pl
 
     total = np.bincount(stream.keys, stream.uses.total)[stream.keys]
-    is_common = total >= _LEAST_USES
+    least = max(_LEAST_USES, _LEAST_RATE * stream.size)
+    is_common = total >= least
     is_end = is_common & stream.has_lemma & np.isin(stream.case, (Case.TITLE, Case.NONE))
     is_middle = is_end & (stream.case == Case.TITLE)
     for number in np.flatnonzero(is_common & (stream.case == Case.LOWER)).tolist():
         word = stream.words[number]
         is_middle[number] = len(word) <= _LONGEST_LINK and word[0].isalpha()
 
-    def runs(block: Block) -> "pl.DataFrame":
-        items = np.append(block.items, np.int32(0))
-        places = np.flatnonzero(is_end.take(items))
-        places = places[(items[places - 1] != Case.FULL_STOP) | ~is_ordinary[items[places]]]
-        first, second, third = (items[places + step] for step in range(3))
-        case = stream.case[first]
-        # With no capitals to go by, only words that are about as common can be inseparable.
-        is_close = (2 * total[first] > total[second]) & (2 * total[second] > total[first])
-        two = is_end[second] & (stream.case[second] == case) & ((case == Case.TITLE) | is_close)
-        three = is_middle[second] & is_end[third] & (case == Case.TITLE)
-        columns = {
-            "first": np.concatenate([first[two], first[three]]),
-            "middle": np.concatenate([np.full(two.sum(), -1, np.int32), second[three]]),
-            "last": np.concatenate([second[two], third[three]]),
-        }
-        return pl.DataFrame(columns).group_by(*columns).len()
+    has_none = bool((is_end & (stream.case == Case.NONE)).any())
 
-    table = pl.concat(in_threads(runs, stream.blocks)).group_by("first", "middle", "last").sum()
-    return table.drop("len").to_numpy(), table["len"].to_numpy()
+    def runs(block: Block) -> "pl.DataFrame":
+        items = np.append(block.items, np.int32(Case.FULL_STOP))
+        ends, middles = is_end.take(items), is_middle.take(items)
+        places = np.flatnonzero(ends[:-2] & (ends[1:-1] | (middles[1:-1] & ends[2:])))
+        places = places[(items[places - 1] != Case.FULL_STOP) | ~is_ordinary[items[places]]]
+        first, second, third = (items.take(places + step) for step in range(3))
+        is_title = stream.case[first] == Case.TITLE
+        two = is_end[second] & (stream.case[second] == stream.case[first])
+        if has_none:
+            # With no capitals to go by, only words that are about as common can be inseparable.
+            ratio = total[first] / total[second]
+            two &= is_title | ((ratio > 0.5) & (ratio < 2))
+        three = is_middle[second] & is_end[third] & is_title
+        columns = (
+            np.concatenate([first[two], first[three]]),
+            np.concatenate([np.full(two.sum(), -1, np.int32), second[three]]),
+            np.concatenate([second[two], third[three]]),
+        )
+        return pl.DataFrame(columns, schema=places_in_run, orient="col")
+
+    places_in_run = ["first", "middle", "last"]
+    table = pl.concat(in_threads(runs, stream.blocks)).group_by(places_in_run).len()
+    spelt, counts = table.drop("len").to_numpy(), table["len"].to_numpy()
+    keys = pl.DataFrame(np.append(stream.keys, -1)[spelt], schema=places_in_run, orient="row")
+    groups = keys.with_row_index().with_columns(uses=counts).group_by(places_in_run)
+    commonest = pl.col("index").filter(pl.col("uses") == pl.col("uses").max())
+    common = groups.agg(commonest, pl.col("uses").sum()).filter(pl.col("uses") >= least)
+
+    def spelling(row: int) -> list[str]:
+        return [stream.words[word] for word in spelt[row].tolist() if word >= 0]
+
+    # Ties go by spelling, not by the order of the documents.
+    rows = [min(tied, key=spelling) for tied in common["index"].to_list()]
+    return spelt[rows], common["uses"].to_numpy()
 
 
 def _evidence(stream: WordStream, runs: np.ndarray) -> np.ndarray:
-    """Each run's uses in any case and with capitals, its documents, and its last word's there."""
+    """For each run: its uses in any case, with capitals, and before another capital; then its
+    documents, and the uses of its last word in them."""
     finder = PhraseFinder(stream, ([key for key in run if key >= 0] for run in runs.tolist()))
     is_named = stream.case >= Case.NONE
     is_last = is_named & np.isin(stream.keys, runs[:, 2])
@@ -141,7 +161,9 @@ def _evidence(stream: WordStream, runs: np.ndarray) -> np.ndarray:
         lasts = np.sort(block.documents(places) * width + stream.keys[block.items[places]])
         wanted = documents * width + runs[used, 2]
         nearby = np.searchsorted(lasts, wanted, "right") - np.searchsorted(lasts, wanted)
-        groups = (label, None), (label[named], None), (used, None), (used, nearby)
+        goes_on = named & (stream.case[block.items[last + 1]] == Case.TITLE)
+        groups = [(own, None) for own in (label, label[named], label[goes_on], used)]
+        groups.append((used, nearby))
         return np.stack([np.bincount(*group, minlength=len(runs)) for group in groups])
 
     return stream.summed(counts)
@@ -164,22 +186,13 @@ def learn_phrases(
     inner = np.bincount(keys, uses.inner * (stream.case == Case.TITLE))
     named = np.bincount(keys, uses.total * np.isin(stream.case, (Case.TITLE, Case.NONE)))
     is_ordinary = (lower > 0.1 * inner) & (lower > 0)
-    spelt, spelt_counts = _candidates(stream, is_ordinary[keys] | is_function)
-    runs, run_of = np.unique(np.where(spelt >= 0, keys[spelt], -1), axis=0, return_inverse=True)
-    counts = np.bincount(run_of, spelt_counts, len(runs))
-
-    # The commonest spelling stands for each run. Ties go by spelling, not by the documents' order.
-    best: dict[int, tuple[int, Phrase, list[int]]] = {}
-    for row in np.flatnonzero(counts[run_of] >= _LEAST_USES).tolist():
-        numbers = spelt[row].tolist()
-        own = -int(spelt_counts[row]), tuple(stream.words[n] for n in numbers if n >= 0), numbers
-        best[run_of[row]] = min(own, best.get(run_of[row], own))
-    if not best:
+    spelt, counts = _candidates(stream, is_ordinary[keys] | is_function)
+    if not len(spelt):
         return []
-    runs, counts = runs[list(best)], counts[list(best)]
-    first_word, middle_word, last_word = np.array([own[2] for own in best.values()]).T
+    runs = np.append(keys, -1)[spelt]
+    first_word, middle_word, last_word = spelt.T
     first, _, last = runs.T
-    in_any_case, with_capitals, documents, nearby = _evidence(stream, runs)
+    in_any_case, with_capitals, continued, documents, nearby = _evidence(stream, runs)
 
     of_first = counts / np.maximum(np.where(is_ordinary, inner, named)[first], 1)
     of_last = with_capitals / named[last]
@@ -197,4 +210,5 @@ def learn_phrases(
     is_inseparable &= ~is_function[last_word]
     is_name = np.where(stream.case[first_word] == Case.NONE, is_inseparable, is_bound | misleads)
     is_name &= (documents >= _LEAST_DOCUMENTS) & (with_capitals >= 0.8 * in_any_case)
-    return sorted(own[1] for own, kept in zip(best.values(), is_name, strict=True) if kept)
+    is_name &= continued < 0.7 * with_capitals  # `Sir Keir` only starts a name.
+    return sorted(tuple(stream.words[n] for n in run if n >= 0) for run in spelt[is_name].tolist())

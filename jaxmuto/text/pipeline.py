@@ -13,6 +13,7 @@ import numpy as np
 from jaxmuto.text.analysis import Case, case_of
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
+from jaxmuto.text.files import collector_paused
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.lemmas import Lemmatiser
 from jaxmuto.text.normalise import clean
@@ -56,12 +57,12 @@ class Pipeline:
     """The user's stop words, which no name escapes."""
     keep_words: frozenset[str] = frozenset()
     """The user's words to keep, as typed."""
-    homographs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    homographs: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
     """For a function word that also spells a noun: that noun, then the words that announce it."""
     optional_letters: str = ""
     """Letters that the corpus writes with and without their marks. Terms have them without."""
     learnt_stop_words: frozenset[str] = frozenset()
-    names: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The term of each spelling that is a name or an acronym."""
     phrases: Sequence[Phrase] = ()
     """Names of several words. Of two with the same lemmas, the first gives the term."""
@@ -108,13 +109,12 @@ class Pipeline:
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> "Pipeline":
         """The inverse of `to_json`, for the first release's values too."""
-        own = {
-            key: frozenset(v) if key.endswith(("words", "tags", "terms")) else v
-            for key, v in values.items()
-        }
-        own["homographs"] = {form: tuple(v) for form, v in values.get("homographs", {}).items()}
-        own["phrases"] = tuple(map(tuple, values.get("phrases", ())))
-        return cls(**{"letters_only": True} | own)
+        own: dict[str, Any] = {"letters_only": True, **values}
+        for key in (each.name for each in fields(cls) if isinstance(each.default, frozenset)):
+            own[key] = frozenset(own.get(key, ()))
+        own["homographs"] = {form: tuple(v) for form, v in own.get("homographs", {}).items()}
+        own["phrases"] = tuple(map(tuple, own.get("phrases", ())))
+        return cls(**own)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies and worker processes get the steps without the caches.
@@ -125,7 +125,6 @@ class Pipeline:
         """The steps that need no context."""
         plain = WordRules(self.language, self.lemmas, self.stop_words, frozenset(), False)
         kept = frozenset(plain.fold(word) for word in self.keep_words if " " not in word)
-        # A plain word keeps its lemma, so that its other forms are kept with it.
         whole = frozenset(word for word in kept if not word.isalpha())
         return replace(
             plain,
@@ -147,13 +146,13 @@ class Pipeline:
 
     @cached_property
     def _kept(self) -> dict[str, str]:
-        """The term of each kept spelling that would be dropped: `IT`, or `was` without `be`."""
-        stopped, fold, lemma = self._stopped, self.rules.form, self.rules.lemma
-        kept = {}
-        for word in self.keep_words:
-            if " " not in word and (fold(word) in stopped or (lemma(word) or "") in stopped | {""}):
-                spellings = (word, word.capitalize(), word.upper()) if word.islower() else (word,)
-                kept |= dict.fromkeys(spellings, word)
+        """The term of each kept spelling. One typed in lower case stands for any case."""
+        kept: dict[str, str] = {}
+        for word in sorted(self.keep_words, reverse=True):
+            form = self.rules.form(word)
+            spellings = (word, word.capitalize(), word.upper()) if word.islower() else (word,)
+            if " " not in word:
+                kept |= dict.fromkeys(spellings, word if form in self._stopped else form)
         return kept
 
     def _word_terms(self, word: str, folded: str, lemma: str, case: int) -> tuple[str, str]:
@@ -195,8 +194,8 @@ class Pipeline:
             return entry if is_one_chunk else None
         words = self.words_of(entry)
         if words == (entry,):
-            folded = rules.fold(entry)
-            lemma, form = rules.lemma(entry, folded), rules.respell(folded)
+            lower = rules.fold(entry)
+            lemma, form = rules.lemma(entry, lower), rules.respell(lower)
             return self._word_terms(entry, form, lemma, case_of(entry))[1] or None
         folded, lemmas = list(map(rules.form, words)), list(map(rules.lemma, words))
         if len(words) > 1:
@@ -254,6 +253,7 @@ class Pipeline:
         own = zip(special, terms, strict=True)
         return TermTable(stream, is_dropped, own, nouns, self._phrase_terms)
 
+    @collector_paused()
     def encode(self, documents: Documents) -> Corpus:
         """Every document over all the terms that survive, which are sorted by spelling."""
         stream = self.read(documents)

@@ -28,9 +28,10 @@ _ENTRY = re.compile(r'[^\s,;"\[\]]+')
 _PHRASE = re.compile(r'[^\t,;"\[\]]+')
 
 _FULL_LIST = 200
-_LEAST_TOKENS, _LEAST_TYPES, _LEAST_USES = 2000, 300, 10
+_LEAST_TOKENS, _LEAST_TYPES, _LEAST_USES = 2000, 100, 10
 _COMMONEST = 200
 _PASSAGE = 1000
+_CONTENT_SCRIPTS = ("CJK", "KATAKANA")
 
 
 def listed_languages() -> list[str]:
@@ -73,14 +74,13 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     listed = function_words(language)
     is_word = np.isin(stream.case, (Case.LOWER, Case.NONE))
     totals = stream.uses.total * (is_word & stream.has_lemma)
-    tokens = stream.uses.total[stream.case >= Case.OTHER].sum()
     if (
         read_resource("stop", language)
-        or tokens < _LEAST_TOKENS
+        or stream.size < _LEAST_TOKENS
         or len(stream.words) < _LEAST_TYPES
     ):
         return frozenset()
-    commonest = np.flatnonzero(totals > max(np.sort(totals)[-_COMMONEST - 1], _LEAST_USES))
+    commonest = np.flatnonzero(totals > max(np.sort(totals)[-_COMMONEST:][0], _LEAST_USES))
     words = [stream.forms[word] for word in commonest]
     own_script = script(words)
     usable = sum(script([word]) == own_script for word in listed)
@@ -103,11 +103,15 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     sizes = np.arange(_PASSAGE + 1)
     rate = totals[commonest] / (lengths * sizes).sum()
     expected = ((1 - (1 - rate[:, None]) ** sizes) * lengths).sum(axis=1)
-    letters = np.array([len(word) * (1 if word.islower() else 2) for word in words])
+    letters = np.array([len(word) if word.islower() else max(len(word), 3) for word in words])
     is_even = seen >= np.interp(letters, (2, 4), (0.5, 0.75)) * expected
     # Passages too short to hold a word twice show no bursts; brevity has to tell there.
-    is_common = (expected >= 0.2 * lengths.sum()) | ((rate >= 0.001) & (letters <= 4))
-    found = frozenset(np.array(words, object)[is_even & is_common])
+    is_brief = (letters <= 4) & (rate >= 0.00025 * letters**1.5)
+    is_found = is_even & ((expected >= 0.2 * lengths.sum()) | is_brief)
+    is_found &= [script([word]) not in _CONTENT_SCRIPTS for word in words]
+    if is_found.sum() > 0.3 * len(stream.words):
+        return frozenset()  # These symbols have no subjects to be told from.
+    found = frozenset(compress(words, is_found))
     # The rarer forms of a pronoun go with those that make up most of its uses.
     dropped = np.bincount(stream.keys, totals * stream.among(found | listed))
     is_dropped = dropped > np.maximum(0.5 * np.bincount(stream.keys, totals), _LEAST_USES)

@@ -1,7 +1,10 @@
 """simplemma's word lists, kept in the user's cache in a form that needs no decoding.
 
-simplemma builds a `dict` in Python, entry by entry: a second and 170 MB for German, in every
-process. The copy is a hash table in one string of bytes.
+simplemma builds a `dict` in Python, entry by entry, in every process. On a Zen 5 core that takes
+0.6 s and 130 MB for German, and 1.8 s and 350 MB for Finnish. Every command that reads a line of
+text would wait for it, and so would each worker, whose share of the work takes no longer. The copy
+is a hash table in one string of bytes, and opens in 0.02 and 0.05 s. It is no data frame, because
+simplemma's rules for unknown words look up one spelling at a time.
 """
 
 import contextlib

@@ -19,7 +19,10 @@ MARKS = FULL_STOP, PAUSE, NUMBER = "\ud800", "\ud801", "\ud802"
 _LONGEST_WORD = 100
 _OPENS_SENTENCE = frozenset('.!?:"“”„«»‘…|•–—¿¡。！？')
 _AROUND_WORD = "\"'“”„«»‘’()[].,;:!?"
-_DIGIT = re.compile(r"[\d₀-₉]")
+_DIGIT = re.compile(r"\d")
+_SUBSCRIPTS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+_NEEDS_PREPARING = re.compile(r"[:₀-₉]|\d['’]")
+_AFTER_NUMBER = re.compile(r"(?<=\d)['’][^\W\d_]+")
 _DOTTED = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]\.?")
 _WITH_AMPERSAND = re.compile(r"\b([A-Z]{1,3}&[A-Z]{1,3})\b")
 _AFTER_COLON = re.compile(r"(\w):([^\W\d_]{1,7})\b")
@@ -110,7 +113,7 @@ class WordRules:
         word = " ".join(clean(token).split())
         if "'" in word or "’" in word:
             return self.chunk_words(word)
-        return self._words(self._without_endings(word))
+        return self._words(self._prepared(word))
 
     def has_parts(self, entry: str) -> bool:
         """Whether hyphens divide an entry. `give-up` is not `give`, though only that survives."""
@@ -125,23 +128,26 @@ class WordRules:
         if not any(map(str.isalpha, piece)):
             return [_mark(piece[-1])]
         words = []
-        for part in self._without_endings(clean(piece)).split():
+        for part in self._prepared(clean(piece)).split():
             has_acronym = "&" in part and not self.letters_only and not is_address(part)
             for number, run in enumerate(_WITH_AMPERSAND.split(part) if has_acronym else [part]):
                 for token in [run] if number % 2 else split_chunk(run, self.language):
                     words += self._words(token)
         return words
 
-    def _without_endings(self, text: str) -> str:
-        """`YK:lle` as `YK`."""
-        if ":" not in text or self.letters_only:
+    def _prepared(self, text: str) -> str:
+        """What ICU would cut wrongly: `YK:lle` as `YK`, `G20'nin` as `G20`, and `CO₂` as `CO2`."""
+        if self.letters_only or not _NEEDS_PREPARING.search(text):
             return text
+        text = text.translate(_SUBSCRIPTS)
+        if self._code in _ENDING_AFTER_APOSTROPHE:
+            text = _AFTER_NUMBER.sub("", text)
 
         def without(found: re.Match[str]) -> str:
             last, ending = found.groups()
             is_ending = ending.islower() and (
                 self._code in _ENDING_AFTER_COLON
-                or (last.isupper() and not self.lemmatiser.knows(ending))
+                or (last.isupper() and (len(ending) == 1 or not self.lemmatiser.knows(ending)))
             )
             return last if is_ending else found[0]
 

@@ -14,14 +14,14 @@ from scipy.sparse import csr_array
 from jaxmuto.text.analysis import Analysis, Case, analyse, as_they_are
 from jaxmuto.text.cores import in_processes, in_threads, worker_count
 from jaxmuto.text.spellings import Block, Spellings
-from jaxmuto.text.word_rules import WordRules
+from jaxmuto.text.word_rules import MARKS, WordRules
 
 _SHOUTED_RUN = 4
 _WORKER_START = 30_000
 """The spellings that this process analyses in the time that a worker takes to start."""
 
 
-def _numbered(items: Iterable[str]) -> tuple[dict[str, int], Int32[np.ndarray, " items"]]:
+def numbered(items: Iterable[str]) -> tuple[dict[str, int], Int32[np.ndarray, " items"]]:
     """A number for each distinct item, and the items as these numbers."""
     index: defaultdict[str, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(index.__getitem__, items), np.int32)
@@ -103,11 +103,11 @@ class WordStream:
     def _joined(
         cls, blocks: list[Block], shares: Sequence[np.ndarray], parts: Sequence[Analysis]
     ) -> "WordStream":
-        index, merged = _numbered(chain.from_iterable(part.words for part in parts))
+        index, merged = numbered(chain.from_iterable(part.words for part in parts))
         firsts = np.unique(merged, return_index=True)[1]
         starts = np.cumsum([0, *(len(part.words) for part in parts)])
         numbers = [merged[start:].take(p.numbers) for start, p in zip(starts, parts, strict=False)]
-        words = np.concatenate([*numbers, np.int32([Case.FULL_STOP])])
+        words = np.concatenate([*numbers, np.full(1, Case.FULL_STOP, np.int32)])
         ends = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts), [1]]))
         # Taking rows of a sparse matrix is a gather of lists, in compiled code.
         table = csr_array(
@@ -145,7 +145,7 @@ class WordStream:
 
     @cached_property
     def _keys(self) -> tuple[dict[str, int], Int32[np.ndarray, " words"]]:
-        return _numbered([a or b for a, b in zip(self.lemmas, self.forms, strict=True)])
+        return numbered([a or b for a, b in zip(self.lemmas, self.forms, strict=True)])
 
     @property
     def key_index(self) -> dict[str, int]:
@@ -161,6 +161,11 @@ class WordStream:
     def has_lemma(self) -> Bool[np.ndarray, " words"]:
         """Which words could be terms."""
         return np.fromiter(map(bool, self.lemmas), bool)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of tokens, without the marks."""
+        return int(self.uses.total[len(MARKS) :].sum())
 
     def total(self, word: str) -> int:
         """How often a spelling is used."""

@@ -16,8 +16,8 @@ from jaxmuto.text.words import split_chunk
 @pytest.mark.parametrize(
     ("labels", "code"),
     [
-        ("en EN eng en-US en_GB.UTF-8", "en"),
-        ("de deu ger DE-ch", "de"),
+        ("en EN English eng en-US en_GB.UTF-8", "en"),
+        ("de Deutsch german deu ger DE-ch", "de"),
         ("pt_BR por", "pt"),
         ("zh zho chi cmn zh-Hant", "zh"),
         ("he iw heb", "he"),

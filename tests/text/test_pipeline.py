@@ -41,6 +41,13 @@ def terms(source, language, **values):
         ("fr", "L'homme qu’on voit à l’école", "homme voir école"),
         ("it", "L'acqua dell'isola", "acqua isola"),
         ("ru", "Это были большие города", "большой город"),
+        ("en", "COVID-19, Covid19 and post-covid-19", "covid-19 covid-19 post covid-19"),
+        ("de", "Covid-19-Welle, CO₂-Preis im 5G-Netz", "covid-19 welle co2 preis 5g netz"),
+        ("fr", "Le G20, le G-20 et le SARS-CoV-2", "g20 g20 sars-cov-2"),
+        ("zh", "5G网络和H1N1", "5g 网络 h1n1"),
+        ("en", "1990s 21ST 10km 5g £5M 9AM m² km2 under-18 2020-21 v2.0 12-year", "year"),
+        ("en", "AIDS aids NGOs N.A.T.O. AT&T's R&D", "aids aid ngo nato at&t r&d"),
+        ("fr", "Or il a été dit que l'or brille l’été", "dire or briller été"),
         ("xx", "Kept, Words", "kept words"),
     ],
 )
@@ -53,6 +60,11 @@ def test_default_terms(language, text, expected):
     ("language", "text", "expected"),
     [
         ("tr", "İstanbul’da IŞIK", "istanbul ışık"),
+        ("es", "El estado ha estado mal", "estado mal"),
+        ("fi", "YK:lle ja G20:n", "yk g20"),
+        ("hu", "az EU-ban", "eu"),
+        ("sr", "Она је била код реке", "код реке"),
+        ("tr", "COVID-19'un", "covid-19"),
         ("hi", "हिंदी किताब।", "हिंदी किताब"),
         ("zh", "我们喜欢音乐和水。", "喜欢 音乐 水"),
         ("zh-TW", "他們對於這個電影", "電影"),
@@ -132,6 +144,15 @@ def test_noun_filter_applies_only_where_there_are_tags(write, conllu):
 def test_an_entry_is_a_term_only_if_it_is_one_surviving_word():
     entries = [" Houses ", "the", "give up", "dog-house-in", "42", ""]
     assert list(map(Pipeline.create("en", TextSettings()).term, entries)) == ["house", *[None] * 5]
+
+
+def test_a_pipeline_of_the_first_release_gives_its_old_terms():
+    stored = {"language": "en", "tokenized": False, "lemmas": True, "noun_tags": []}
+    pipeline = Pipeline.from_json(stored | {"stop_words": ["us", "the", "will"]})
+    text = "The US will fight COVID-19, AIDS and CO2 with the will of U.S. NGO:s at AT&T"
+    old = "fight aid and with of at at"
+    for own in (pipeline, copy.deepcopy(pipeline)):
+        assert decode(own.encode(Documents(["1"], [text]))) == [old.split()]
 
 
 def test_a_long_document_is_not_cut():

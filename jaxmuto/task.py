@@ -43,8 +43,7 @@ class Result(NamedTuple):
 class TextCache:
     """What neighbouring tasks with the same text share. Only one text stays in memory."""
 
-    def __init__(self, several: bool = False) -> None:
-        self.several = several
+    def __init__(self) -> None:
         self._text = ""
         self._kept: dict[str, Any] = {}
 

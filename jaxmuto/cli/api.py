@@ -6,7 +6,7 @@ It reads the source and imports none of it, so signatures appear as they were wr
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -171,7 +171,7 @@ def _is_property(node: Function) -> bool:
     return any(ast.unparse(own).endswith("property") for own in node.decorator_list)
 
 
-def _table(header: list[str], rows: list[tuple[str, ...]]) -> Iterator[str]:
+def _table(header: list[str], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
     for row in [header, ["---"] * len(header), *rows] if rows else ():
         yield "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |"
     if rows:

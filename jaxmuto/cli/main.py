@@ -17,7 +17,7 @@ from cyclopts import App, CycloptsError, Parameter
 from cyclopts.exceptions import UnknownCommandError, UnknownOptionError
 
 from jaxmuto import __version__
-from jaxmuto.cli import comparison, effects, experiments, tags, topics
+from jaxmuto.cli import alignment, comparison, effects, experiments, tags, topics
 from jaxmuto.cli.arguments import ARGUMENTS, OPTIONS, Command, UsageError
 from jaxmuto.cli.cache import keep_compilations
 from jaxmuto.cli.terminal import complain, showing_notes
@@ -34,9 +34,10 @@ COMMANDS: dict[str, tuple[Command, str]] = {
     "topics effects": (effects.effects, "RUN LANG=PATH... --formula FORMULA --out FILE.tsv"),
     "tags fit": (tags.fit, "LANG=PATH... --out RUN"),
     "tags apply": (tags.apply, "RUN LANG=PATH --out FILE.conllu"),
+    "tags suggest": (tags.suggest, "RUN LANG=PATH --out FILE.conllu"),
     "tags evaluate": (tags.evaluate, "RUN LANG=PATH..."),
     "tags lexicon": (tags.lexicon, "LANG=PATH --out FILE.tsv"),
-    "align": (tags.align, "LANG=PATH LANG=PATH --out FILE"),
+    "align": (alignment.align, "LANG=PATH LANG=PATH --out FILE"),
     "run": (experiments.run, "CONFIG.toml --out DIR"),
     "compare": (comparison.compare, "DIR..."),
     "export": (experiments.export, "RUN --to arviz|pyldavis|report --out FILE"),

@@ -1,19 +1,20 @@
-"""`jaxmuto tags ...` and `jaxmuto align`."""
+"""`jaxmuto tags ...`"""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
 from jaxmuto.cli.arguments import (
     Count,
     File,
+    Flags,
     Folder,
     OptionalFile,
     Overwrite,
     Quiet,
     Run,
     Text,
-    UsageError,
     by_language,
     flags,
     required,
@@ -23,9 +24,12 @@ from jaxmuto.cli.files import check_files, say_beside, show_metrics
 from jaxmuto.cli.fitting import conclude, fit_flags, run_fit, task_of
 from jaxmuto.cli.terminal import show_table
 from jaxmuto.errors import InputError
-from jaxmuto.tagging.alignment.settings import AlignSettings
-from jaxmuto.tagging.task import TagInputs, TagTask, accuracies
+from jaxmuto.tagging.task import TagTask, accuracies
 from jaxmuto.text.settings import ReadSettings
+
+if TYPE_CHECKING:
+    from jaxmuto.tagging.estimator import Tagger
+    from jaxmuto.text.treebank import Treebank
 
 
 @fit_flags(TagTask)
@@ -35,7 +39,7 @@ def fit(*texts: Text, out: Folder, **settings: Any) -> None:
     Parameters
     ----------
     texts
-        Translations of one text. Tags in them are ignored.
+        Translations of one text. Tags in them are ignored, unless --tagged names them too.
     out
         The run folder to write.
     """
@@ -80,15 +84,55 @@ def apply(
     confidence
         Put each tag's probability in column 10.
     """
-    [(language, source)] = by_language([text]).items()
-    reading = validated(settings, ReadSettings).chosen()
-    check_files([source], out, overwrite=overwrite, run=run)
-    from jaxmuto.tagging.estimator import Tagger
+    tagger, language, sentences = _open(run, text, settings, out, overwrite)
     from jaxmuto.text.files import write_text
 
-    tagger = Tagger.load(run)
-    sentences = tagger.read(source, language, **reading)
     write_text(out, tagger.to_conllu(sentences, language, confidence))
+
+
+@flags(ReadSettings)
+def suggest(
+    run: Run,
+    text: Text,
+    /,
+    *,
+    out: File,
+    count: Count = 20,
+    overwrite: Overwrite = False,
+    quiet: Quiet = False,
+    **settings: Any,
+) -> None:
+    """Choose the sentences that are most worth labelling.
+
+    Correct their tags, and give them to 'tags fit' as --tagged.
+
+    Parameters
+    ----------
+    text
+        Text like that which you want to tag.
+    out
+        The CoNLL-U file to write: the best sentence first, with the tagger's guesses.
+    count
+        The number of sentences. Default: 20.
+    """
+    tagger, language, sentences = _open(run, text, settings, out, overwrite)
+    from jaxmuto.text.files import write_text
+
+    chosen = tagger.suggest(sentences, language, count)
+    write_text(out, tagger.to_conllu(chosen, language, confidence=True))
+
+
+def _open(
+    run: Path, text: str, typed: Flags, out: Path, overwrite: bool
+) -> tuple["Tagger", str, "Treebank"]:
+    """The tagger, and one language's new text, once the files have been checked."""
+    [(language, source)] = by_language([text]).items()
+    reading = validated(typed, ReadSettings).chosen()
+    check_files([source], out, overwrite=overwrite, run=run)
+    from jaxmuto.tagging.estimator import Tagger
+
+    tagger = Tagger.load(run)
+    return tagger, language, tagger.read(source, language, **reading)
 
 
 @flags(ReadSettings)
@@ -97,6 +141,7 @@ def evaluate(
     /,
     *texts: Text,
     out: OptionalFile = None,
+    punctuation: bool = False,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
     **settings: Any,
@@ -109,6 +154,8 @@ def evaluate(
         Tagged text in any of the tagger's languages.
     out
         Also write the metrics and the confusions here, as JSON.
+    punctuation
+        Score the tokens tagged PUNCT too.
     """
     required(texts, "LANG=PATH")
     sources, reading = by_language(texts), validated(settings, ReadSettings).chosen()
@@ -117,7 +164,7 @@ def evaluate(
 
     tagger = Tagger.load(run)
     scores = {
-        label: tagger.score(tagger.read(source, label, **reading), label)
+        label: tagger.score(tagger.read(source, label, **reading), label, punctuation)
         for label, source in sources.items()
     }
     tokens = {label: score.tokens for label, score in scores.items()}
@@ -165,41 +212,4 @@ def lexicon(
     if not entries:
         raise InputError(f"no word occurs {min_count} times; lower --min-count")
     write_lexicon(out, entries, counts=counts)
-    say_beside(out, f"{len(entries):,} words are in {out}.")
-
-
-@flags(AlignSettings)
-@flags(TagInputs, without=TagInputs.model_fields.keys() - {"sentence_links"})
-def align(
-    *texts: Text,
-    out: File,
-    words: OptionalFile = None,
-    overwrite: Overwrite = False,
-    quiet: Quiet = False,
-    **settings: Any,
-) -> None:
-    """Align the words of a parallel text.
-
-    Parameters
-    ----------
-    texts
-        The two sides of the text, or just the path of one file with 'first ||| second' a line.
-    out
-        The links to write: a line for each sentence pair, with 0-based i-j.
-    words
-        Also write the words that the links count, as 'first ||| second'.
-    """
-    if len(texts) == 1 and "=" not in texts[0]:
-        texts = f"first={texts[0]}", f"second={texts[0]}"
-    if len(texts) != 2:
-        raise UsageError("give the two sides of the text, as LANG=PATH LANG=PATH")
-    sources, chosen = by_language(texts), validated(settings, AlignSettings).chosen()
-    links = validated(settings, TagInputs).sentence_links
-    check_files([*dict.fromkeys(sources.values()), *links], out, words, overwrite=overwrite)
-    from jaxmuto.sampling.monitor import Monitor
-    from jaxmuto.tagging.alignment import pairs
-
-    alignment = pairs.align(sources, sentence_links=links, monitor=Monitor(not quiet), **chosen)
-    alignment.save(out)
-    if words:
-        alignment.save_words(words)
+    say_beside(out, f"Words in the lexicon: {len(entries):,}.")

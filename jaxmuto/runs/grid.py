@@ -80,7 +80,7 @@ def run_grid(
     from jaxmuto.sampling.hosts import on_first_host
 
     runs = {out / folder: task for folder, task in tasks.items()}
-    fingerprints, cache = Fingerprints(), TextCache(several=len(runs) > 1)
+    fingerprints, cache = Fingerprints(), TextCache()
 
     def is_left(folder: RunFolder, task: Task) -> bool:
         inputs = task.paths()

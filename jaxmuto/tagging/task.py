@@ -29,6 +29,15 @@ class TagInputs(Inputs):
         default_factory=dict,
         description="A language's lexicon, or a treebank to read one off, as `LANG=FILE`.",
     )
+    tagged: dict[str, tuple[Path, ...]] = Field(
+        default_factory=dict,
+        description="Tagged sentences of one language, as `LANG=FILE`: CoNLL-U, or a word and its "
+        "tag a line. They need not be parallel, and stand in for a lexicon.",
+    )
+    unaligned: dict[str, tuple[Path, ...]] = Field(
+        default_factory=dict,
+        description="More raw text of one language, with no translation, as `LANG=FILE`.",
+    )
     links: dict[str, Path] = Field(
         default_factory=dict,
         description="Word links in `i-j` form to use in place of the aligner's, as "
@@ -41,6 +50,13 @@ class TagInputs(Inputs):
         default_factory=dict,
         description="Tagged text on which to score the finished tagger, as `LANG=FILE`.",
     )
+
+    @field_validator("tagged", "unaligned", mode="before")
+    @classmethod
+    def _one_or_many(cls, files: Any) -> Any:
+        if not isinstance(files, Mapping):
+            return files
+        return {name: [own] if isinstance(own, str | Path) else own for name, own in files.items()}
 
     @field_validator("links")
     @classmethod
@@ -76,12 +92,17 @@ class TagTask(Task):
         if inputs.synthetic:
             if given:
                 raise InputError("a synthetic corpus brings its own texts, lexicons and gold tags")
-        elif not inputs.texts:
+        elif not inputs.texts and not inputs.tagged:
             raise InputError("give texts in 1 or more languages, as LANG=PATH or in [texts]")
-        elif self.score is None and not inputs.lexicon:
-            raise InputError("give a lexicon for at least one language (--lexicon LANG=FILE)")
+        elif self.score is None and not inputs.lexicon and not inputs.tagged:
+            raise InputError(
+                "give a lexicon or tagged sentences for at least one language "
+                "(--lexicon LANG=FILE or --tagged LANG=FILE)"
+            )
         elif self.score and given - {"texts", "sentence_links"}:
-            raise InputError(f"[{SCORE}] takes lexicons, links and gold tags from the texts alone")
+            raise InputError(
+                f"[{SCORE}] takes its lexicons, links, tags and text from the texts alone"
+            )
 
     def text_key(self) -> str:
         used = [getattr(self.settings, name) for name in ReadSettings.model_fields]
@@ -89,35 +110,36 @@ class TagTask(Task):
         return repr((self.kind, inputs.texts, inputs.synthetic, inputs.sentence_links, used))
 
     def fit(self, monitor: Monitor, cache: TextCache) -> Result:
-        from jaxmuto.sampling.devices import device_mesh
-        from jaxmuto.tagging.alignment.pairs import align_all
         from jaxmuto.tagging.protocol import GoldCorpus
         from jaxmuto.tagging.synthetic import draw_corpus
         from jaxmuto.text.languages import find_language
-        from jaxmuto.text.parallel import read_parallel
 
         inputs, settings, size = self.inputs, self.settings, self.inputs.synthetic
         # A synthetic corpus is the same for every seed, as a real one would be.
         drawn = cache.once(self, "synthetic", lambda: draw_corpus(sentences=size)) if size else None
         texts = drawn.treebanks if drawn else inputs.texts
-        reading = texts, settings, inputs.sentence_links
         if self.score is not None:
+            reading = texts, settings, inputs.sentence_links
             corpus = cache.once(self, "gold", lambda: GoldCorpus(*reading))
             evaluation = corpus.evaluate(settings, self.score, monitor, **inputs.extensions())
             return Result(evaluation.tagger, evaluation.metrics, evaluation)
 
         gold = {
-            find_language(label, texts): _read_gold(path, label, settings.encoding)
+            find_language(label, texts or inputs.tagged): _read_gold(path, label, settings.encoding)
             for label, path in inputs.gold.items()
         }
-        text = cache.once(self, "text", lambda: read_parallel(*reading))
         links: Any = {tuple(pair.split(",")): path for pair, path in inputs.links.items()}
-        if cache.several and not links and settings.aligns:
-            mesh = device_mesh(settings.device)
-            links = cache.once(self, "links", lambda: align_all(text, mesh, monitor))
-        lexicons = drawn.lexicons if drawn else inputs.lexicon
-        tagger = self.model_class()(**settings.chosen())
-        tagger.fit(text, lexicons, links=links, monitor=monitor, **inputs.extensions())
+        tagger = self.model_class()(**settings.chosen()).fit(
+            texts,
+            drawn.lexicons if drawn else inputs.lexicon,
+            tagged=inputs.tagged,
+            unaligned=inputs.unaligned,
+            links=links,
+            sentence_links=inputs.sentence_links,
+            monitor=monitor,
+            alignments=cache.once(self, "alignments", dict),
+            **inputs.extensions(),
+        )
         scores = {language: tagger.score(own, language) for language, own in gold.items()}
         return Result(tagger, accuracies(scores) if scores else None, scores)
 
@@ -130,9 +152,6 @@ def accuracies(scores: Mapping[str, TagScore]) -> dict[str, Any]:
 
 def _read_gold(path: Path, language: str, encoding: str) -> Treebank:
     """Tagged text to score against. One with no tags is refused here, before the fit."""
-    from jaxmuto.text.treebank import read_sentences
+    from jaxmuto.text.treebank import read_tagged
 
-    treebank = read_sentences(path, language, ReadSettings(encoding=encoding))
-    if treebank.tags is None:
-        raise InputError(f"{path} carries no tags to score against")
-    return treebank
+    return read_tagged(path, language, ReadSettings(encoding=encoding))

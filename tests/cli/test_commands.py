@@ -94,6 +94,8 @@ def test_apply_changes_column_four_alone_and_evaluate_scores_it(here, jaxmuto):
         100 * np.mean(scored)
     )
     assert np.mean(scored) > 0.8
+    every = json.loads(jaxmuto("tags evaluate tags-run de=de.conllu --punctuation --out -").out)
+    assert every["tokens"] == sum(len(row) == 10 for row in gold) > len(scored)
 
 
 def test_lexicon(here, jaxmuto):
@@ -113,11 +115,30 @@ def test_links_from_align_serve_a_fit(here, jaxmuto):
     assert len(table("links")) == len(table("words")) == 150
     assert jaxmuto("align words --tokenized --out -").out == Path("links").read_text()
     ended = jaxmuto(
-        "tags fit en=en.conllu de=de.conllu --lexicon en=en.conllu --links en,de=links --out new "
+        "tags fit en=en.conllu de=de.conllu --tagged en=en.conllu --links en,de=links --out new "
         "--gold de=de.conllu --sweeps 10"
     )
     assert ended.status == 0 and "accuracy" in ended.out
     assert json.loads(Path("new/metrics.json").read_text())["score"]["accuracy"] > 70
+
+
+def test_suggested_sentences_go_back_into_a_fit(here, jaxmuto, monkeypatch):
+    assert jaxmuto("tags suggest tags-run de=de.txt --count 3 --out few.conllu").status == 0
+    assert Path("few.conllu").read_text().count("# sent_id") == 3
+    tagger, given = package.load("tags-run"), {}
+    monkeypatch.setattr(package.Tagger, "fit", lambda *_, **own: given.update(own) or tagger)
+    files = (
+        "--tagged de=few.conllu --tagged en=en.conllu --tagged de=de.conllu --unaligned de=de.txt"
+    )
+    assert jaxmuto(f"tags fit {files} --gold en=en.conllu --out new").status == 0
+    assert given["tagged"] == {
+        "de": (Path("few.conllu"), Path("de.conllu")),
+        "en": (Path("en.conllu"),),
+    }
+    assert given["unaligned"] == {"de": (Path("de.txt"),)}
+    assert "0 done, 1 skipped" in jaxmuto("run new/config.toml --out new").out
+    Path("few.conllu").write_text("")
+    assert jaxmuto("run new/config.toml --out new").refused("other settings or inputs")
 
 
 def test_a_saved_model_gets_its_run_folder_and_report_back(here, jaxmuto, contents):

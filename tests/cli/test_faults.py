@@ -62,7 +62,7 @@ TAG = "tags fit en=en.conllu de=de.conllu"
         ("topics search topics-run de=de.jsonl", "LANG=COLLECTION"),
         ("topics search topics-run de=de.jsonl en=en.jsonl --top 0", "top"),
         (f"{TAG} --out new", "--lexicon"),
-        (f"{TAG} --lexicon en=en.lexicon.tsv --gold de=de.txt --out new", "no tags"),
+        (f"{TAG} --lexicon en=en.lexicon.tsv --gold de=de.txt --out new", "its tag"),
         (f"{TAG} --lexicon en=en.lexicon.tsv --links en-de=en.txt --out new", "en,de=FILE"),
         ("tags apply tags-run de=de.conllu --out de.conllu --overwrite", "one of the inputs"),
         ("align en=en.txt de=de.txt --out new --words new", "same file"),

@@ -40,22 +40,15 @@ def test_runs_share_their_text_and_finished_ones_are_skipped(config, tmp_path, m
     assert statuses(jaxmuto.run(config, tmp_path / "out")) == ["skipped", "skipped", "done"] * 2
 
 
-def test_unscored_fits_share_one_alignment(config, tmp_path, monkeypatch):
-    aligned, links = [], {("en", "de"): [[0, 0, 0]]}
+def test_unscored_fits_share_their_alignments(config, tmp_path, monkeypatch):
+    def fit(self, *_, alignments, **__):
+        alignments[len(alignments)] = None
+        raise jaxmuto.InputError(len(alignments))
 
-    def fit(self, text, lexicons, **given):
-        raise jaxmuto.InputError(f"fitted with {given['links']}")
-
-    monkeypatch.setattr(
-        "jaxmuto.tagging.alignment.pairs.align_all", lambda *_: aligned.append(1) or links
-    )
     monkeypatch.setattr(jaxmuto.Tagger, "fit", fit)
-    texts = dict.fromkeys(["en", "de"], config["texts"]["en"])
-    grid = {"seed": [0, 1], "method": ["product", "paper"]}
-    outcomes = jaxmuto.run(
-        config | {"texts": texts, "lexicon": texts, "grid": grid}, tmp_path / "a"
-    )
-    assert [str(own.error) for own in outcomes] == [f"fitted with {links}"] * 4 and aligned == [1]
+    grid = {"seed": [0, 1], "tokenized": [False, True]}
+    outcomes = jaxmuto.run(config | {"lexicon": config["texts"], "grid": grid}, tmp_path / "a")
+    assert [str(own.error) for own in outcomes] == ["1", "1", "2", "2"]
 
 
 def test_a_failure_stops_no_other_run_and_is_retried(config, tmp_path, monkeypatch):

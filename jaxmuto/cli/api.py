@@ -33,7 +33,7 @@ SECTIONS = {
         "topics.search.index.Hits",
         "topics.evaluation.held_out.HeldOut",
         "Effects",
-        "tagging.decoding.hmm.Tagged",
+        "tagging.language_tagger.Tagged",
         "tagging.evaluation.scores.TagScore",
     ],
     "Word alignment": ["align", "tagging.alignment.pairs.Alignment"],
@@ -57,6 +57,9 @@ SECTIONS = {
     ],
     "Extending in NumPyro": [
         "topics.extending.topic_posterior",
+        "tagging.extending.tag_posterior",
+        "tagging.extending.TagContext",
+        "sampling.sites.SiteDraws",
         "sampling.mcmc.Gibbs",
         "topics.variational.Variational",
     ],
@@ -87,8 +90,7 @@ def definition(name: str) -> ast.ClassDef | Function:
     module, _, last = name.rpartition(".")
     path = Path(jaxmuto.__file__).parent.joinpath(*(module or jaxmuto._MODULES[last]).split("."))
     body = ast.parse(path.with_suffix(".py").read_text("utf-8")).body
-    [found] = (own for own in body if isinstance(own, ast.ClassDef | Function) and own.name == last)
-    return found
+    return {own.name: own for own in body if isinstance(own, ast.ClassDef | Function)}[last]
 
 
 def methods(node: ast.ClassDef) -> list[Function]:

@@ -20,7 +20,7 @@ from experiments.markdown_table import print_table
 from jaxmuto import MuTo
 from jaxmuto.sampling.devices import core_count, device_mesh
 from jaxmuto.sampling.tables import add, take
-from jaxmuto.topics.fitting import read_corpora
+from jaxmuto.topics.corpora import read_corpora
 
 PARTS = ("ceilings", "sweeps", "convergence", "fits")
 MANY_CHAINS, SWEEPS = 32, 20

@@ -22,8 +22,8 @@ from experiments.benchmarks.chains import RunningChains
 from experiments.benchmarks.stopwatch import DATA, seconds
 from jaxmuto import MuTo
 from jaxmuto.sampling.devices import core_count, device_mesh
-from jaxmuto.topics.fitting import read_corpora
-from jaxmuto.topics.inference import ShareInference
+from jaxmuto.topics.corpora import read_corpora
+from jaxmuto.topics.inference import Inference
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.sampler.estep import EStep
 
@@ -98,7 +98,7 @@ class Ours(RunningChains):
     def __init__(self, counts, topics: int, mesh, chains: int = 1, warm_sweeps: int = 0) -> None:
         pairs = counts.shape[1]
         step = EStep(counts, topics, pairs, mesh)
-        pairing = Pairing.unweighted(np.arange(pairs)[:, None], [pairs])
+        pairing = Pairing.certain(np.arange(pairs)[:, None], [pairs])
         super().__init__(
             step.kernel, step.data(pairing, ALPHA, SMOOTHING, warm_sweeps), mesh, chains
         )
@@ -155,7 +155,7 @@ def compare_inference(counts, mesh) -> None:
 
     print("| Inference | Held-out log likelihood | Time |\n|---|---|---|")
     for steps in (4, 10, 20):
-        infer = ShareInference(beta, ALPHA, steps, mesh)
+        infer = Inference(beta, ALPHA, steps, mesh)
         infer(seen)
         report(f"ours, {steps} steps", lambda infer=infer: infer(seen))
     for sweeps in (5, 10, 20, 100):

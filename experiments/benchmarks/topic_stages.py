@@ -15,8 +15,8 @@ from experiments.benchmarks.topic_speed import Ours, Peer, token_lists, wikipedi
 from jaxmuto.report.page import write_report
 from jaxmuto.sampling.devices import core_count, device_mesh
 from jaxmuto.text.files import read_lines, write_lines
+from jaxmuto.topics.corpora import read_corpora
 from jaxmuto.topics.extending import pair_counts
-from jaxmuto.topics.fitting import read_corpora
 from jaxmuto.topics.matching.edges import assign_sparse
 from jaxmuto.topics.matching.profile.step import ProfileStep
 from jaxmuto.topics.priors.knowledge import Knowledge

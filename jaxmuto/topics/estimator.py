@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import jax
 import numpy as np
@@ -11,25 +11,30 @@ from jaxtyping import Float, Int
 from jaxmuto.errors import InputError
 from jaxmuto.estimator import Estimator
 from jaxmuto.sampling.devices import device_mesh, platform
+from jaxmuto.sampling.isolation import isolated
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
 from jaxmuto.text.corpus import Corpus
-from jaxmuto.text.documents import Source, read_documents
+from jaxmuto.text.documents import Documents, Source, read_documents
+from jaxmuto.text.language_check import check_languages
 from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.topics import fitting, lookup, ranking
-from jaxmuto.topics.corpora import Side
+from jaxmuto.topics.corpora import Corpora, excerpts, read_corpora
 from jaxmuto.topics.evaluation import metrics as evaluation
 from jaxmuto.topics.evaluation.held_out import HeldOut, complete_documents
 from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
-from jaxmuto.topics.inference import ShareInference
+from jaxmuto.topics.inference import Inference
 from jaxmuto.topics.matching.problem import EStepFunction
 from jaxmuto.topics.priors.knowledge import Knowledge
 from jaxmuto.topics.priors.weights import PriorFunction
 from jaxmuto.topics.priors.word_lists import PairSource, word_lists
 from jaxmuto.topics.search.index import Hits, SearchIndex
 from jaxmuto.topics.settings import TopicSettings
+
+if TYPE_CHECKING:
+    from jaxmuto.topics.effects.results import Effects
 
 
 class MuTo(Estimator):
@@ -49,12 +54,13 @@ class MuTo(Estimator):
         super().__init__(**settings)
         self._device = self.settings.device
         self._fitted: Fitted | None = None
-        self._inference: ShareInference | None = None
+        self._inference: Inference | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # Copies and worker processes put the topics on their own devices.
         return vars(self) | {"_inference": None}
 
+    @isolated()
     def fit(
         self,
         sources: Mapping[str, Source],
@@ -65,7 +71,7 @@ class MuTo(Estimator):
         prior: PriorFunction | None = None,
         e_step: EStepFunction | None = None,
         monitor: Monitor | None = None,
-        corpora: fitting.Corpora | None = None,
+        corpora: Corpora | None = None,
     ) -> Self:
         """Fit to each language's documents. The other languages are matched to the first.
 
@@ -74,8 +80,9 @@ class MuTo(Estimator):
         `read_corpora(sources, settings)`, saves reading the same text for several fits.
         """
         mesh = device_mesh(self._device)
-        knowledge = Knowledge.gather(self.settings, dictionary, pin, forbid, prior)
-        corpora = corpora or fitting.read_corpora(sources, self.settings)
+        labels = list(corpora or sources) if isinstance(sources, Mapping) else []
+        knowledge = Knowledge.gather(self.settings, labels, dictionary, pin, forbid, prior)
+        corpora = corpora or read_corpora(sources, self.settings)
         monitor = monitor or Monitor()
         # The M-step is not sharded, and must still run on the kind of device asked for.
         with jax.default_device(platform(mesh)):
@@ -83,13 +90,13 @@ class MuTo(Estimator):
         self._inference = None
         return self
 
+    @isolated()
     def infer(self, source: Source, language: str, **reading: Any) -> DocumentTopics:
         """New documents' ids and topic shares. `reading` holds fields of `ReadSettings`."""
         own = self.language(language).vocabulary
-        documents = read_documents(source, self.reading(**reading))
-        side = Side(own.language, own.pipeline, own.words, own.pipeline.encode(documents))
-        excerpts, number = fitting.excerpts(documents), self.fitted.number(own.language)
-        return fitting.document_topics(side, excerpts, self.fitted.pairing, number, self.inference)
+        documents = self._read(source, own.language, reading)
+        corpus, starts = own.pipeline.encode(documents), excerpts(documents)
+        return fitting.document_topics(own, corpus, starts, documents.metadata, self.inference)
 
     def transform(
         self, source: Source, language: str, **reading: Any
@@ -97,6 +104,7 @@ class MuTo(Estimator):
         """New documents' topic shares, a row for each."""
         return self.infer(source, language, **reading).shares
 
+    @isolated()
     def search(
         self,
         queries: Source,
@@ -119,11 +127,13 @@ class MuTo(Estimator):
             collection = self.index(collection, collection_language, **reading)
         return collection.rank(encoded, label, top)
 
+    @isolated()
     def index(self, collection: Source, language: str, **reading: Any) -> SearchIndex:
         """Prepare a collection once, for many calls of `search`."""
         encoded = self.encode(collection, language, **reading)
         return SearchIndex(self.fitted, self.inference, *encoded)
 
+    @isolated()
     def held_out(self, source: Source, language: str, **reading: Any) -> HeldOut:
         """The likelihood of every second term of new documents, given their other terms."""
         encoded = self.encode(source, language, **reading)
@@ -133,6 +143,7 @@ class MuTo(Estimator):
         """The log likelihood of `held_out`, in nats a token. Higher is better."""
         return self.held_out(source, language, **reading).log_likelihood
 
+    @isolated()
     def evaluate(
         self, sources: Mapping[str, Source] | None = None, *, gold: PairSource = (), **settings: Any
     ) -> dict[str, Any]:
@@ -144,9 +155,30 @@ class MuTo(Estimator):
         """
         reading = {name: settings.pop(name) for name in {*settings} & {*ReadSettings.model_fields}}
         wanted = ScoreSettings(**settings)
-        lists = word_lists("gold", gold, self.reading(**reading).encoding)
+        lists = word_lists("gold", gold, self.reading(**reading).encoding, self.languages)
         corpora = dict(self.encode(own, label, **reading) for label, own in (sources or {}).items())
         return evaluation.evaluate(self.fitted, self.inference, wanted, lists, corpora, corpora)
+
+    def effects(self, sources: Mapping[str, Source], formula: str, **reading: Any) -> "Effects":
+        """How the documents' metadata change each topic's proportion, with 95% intervals.
+
+        Parameters
+        ----------
+        sources
+            Documents by language. Their other columns or keys, and `language`, are the metadata.
+        formula
+            The terms, in formulaic's notation: `language + outlet`, `bs(year, df=4)`.
+        **reading
+            Fields of `ReadSettings`.
+
+        Examples
+        --------
+        >>> MuTo.load("topics-run").effects({"en": "en.jsonl", "de": "de.jsonl"}, "language").terms
+        ['language[T.de]']
+        """
+        from jaxmuto.topics.effects.estimation import estimate_effects  # It imports pandas.
+
+        return estimate_effects(self, sources, formula, **reading)
 
     def save(self, folder: str | Path) -> None:
         """Write the model into a folder, as plain arrays and JSON."""
@@ -168,17 +200,19 @@ class MuTo(Estimator):
         return self._fitted
 
     @property
-    def inference(self) -> ShareInference:
+    def inference(self) -> Inference:
         """Infers shares from counts of pairs."""
         if self._inference is None:
             steps, mesh = self.settings.inference_steps, device_mesh(self._device)
-            self._inference = ShareInference(self.topics, self.fitted.alpha, steps, mesh)
+            vocabularies = [own.vocabulary for own in self.fitted.languages.values()]
+            model = self.fitted.pairing, self.topics, self.fitted.alpha
+            self._inference = Inference(vocabularies, *model, steps, mesh)
         return self._inference
 
     def encode(self, source: Source, language: str, **reading: Any) -> tuple[str, Corpus]:
         """The model's label for a language, and new documents as its terms."""
         own = self.language(language).vocabulary
-        return own.language, own.pipeline.encode(read_documents(source, self.reading(**reading)))
+        return own.language, own.pipeline.encode(self._read(source, own.language, reading))
 
     def reading(self, **changes: Any) -> ReadSettings:
         """How new files are read: with the fit's columns, unless `changes` says otherwise."""
@@ -275,6 +309,12 @@ class MuTo(Estimator):
         scores = lookup.translation_scores(self.fitted, _place(source, word), *labels)
         top = ranking.top(scores, count)
         return [(target.vocabulary.words[j], float(scores[j])) for j in top if scores[j] > 0]
+
+    def _read(self, source: Source, label: str, reading: Mapping[str, Any]) -> Documents:
+        documents = read_documents(source, self.reading(**reading), label)
+        if not self.settings.tokenized:
+            check_languages({label: documents.texts})
+        return documents
 
     def _spell(self, pairs: Int[np.ndarray, "pairs languages"]) -> list[tuple[str, ...]]:
         columns = (

@@ -46,7 +46,7 @@ def topic_posterior(
     pairs = counts.shape[1]
     mesh = Mesh(np.array(device_mesh().local_devices[:1]), (SHARDS,))
     sampler = EStep(counts, topics, pairs, mesh, schedule=schedule, keep_order=True)
-    pairing = Pairing.unweighted(np.arange(pairs)[:, None], [pairs])
+    pairing = Pairing.certain(np.arange(pairs)[:, None], [pairs])
     data = sampler.data(pairing, alpha, smoothing, warm_sweeps)
     data = data._replace(tokens=jax.tree.map(lambda slots: slots[0], data.tokens))
     return ModelPosterior(ExtensibleTopics(sampler.kernel), data)

@@ -10,13 +10,16 @@ from scipy import sparse
 
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
 from jaxmuto.text.corpus import Corpus
+from jaxmuto.text.metadata import Metadata
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.topics.corpora import TermVocabulary
 from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
-from jaxmuto.topics.settings import TopicSettings
+from jaxmuto.topics.matching.ties import Ties
+from jaxmuto.topics.settings import ProfileSettings, TopicSettings
 
 KIND = "topic model"
+_SPARSE = ("data", "indices", "indptr")
 
 
 class DocumentTopics(NamedTuple):
@@ -26,9 +29,16 @@ class DocumentTopics(NamedTuple):
     shares: Float[np.ndarray, "documents topics"]
     excerpts: list[str]
     tokens: Int[np.ndarray, " documents"]
-    """Tokens of matched words. A document without any has the prior's equal shares."""
+    """Tokens of matched words. A document without any has the prior's equal proportions."""
     unknown_rate: float
     """The share of terms that are outside the vocabulary."""
+    metadata: Metadata
+    """The input's other columns."""
+
+    @property
+    def proportions(self) -> Float[np.ndarray, "documents topics"]:
+        """Each document's topic proportions: `shares`, by the field's name."""
+        return self.shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +63,15 @@ class Fitted:
     languages: dict[str, Language]
     pairing: Pairing
     scores: Float[np.ndarray, " pairs"]
+    """The mean over a pair's later languages."""
     chain_topics: Float[np.ndarray, "chains topics pairs"]
     """The model's own topics come first: the likeliest chain's, numbered from the largest down."""
     alpha: float
     trace_sweeps: Int[np.ndarray, " points"]
     trace: dict[str, Float[np.ndarray, "chains points"]]
     metrics: dict[str, Any]
+    ties: Ties | None
+    """None in a model of format 1, which tested none."""
 
     @property
     def first(self) -> str:
@@ -77,7 +90,7 @@ class Fitted:
     def translations(self, label: str) -> Edges:
         """A later language's candidates, each with its chance of being a translation."""
         edges = self.languages[label].candidates
-        if self.settings.method == "profile":
+        if isinstance(self.settings, ProfileSettings):
             return edges
         # The other methods keep their matching alone, and its scores are log weights.
         return edges._replace(score=np.ones(len(edges.score)))
@@ -86,15 +99,18 @@ class Fitted:
         """Write `model.npz` atomically."""
         arrays = {
             "pair_words": self.pairing.words,
-            "pair_weights": self.pairing.weights,
             "scores": self.scores,
             "chain_topics": self.chain_topics,
             "trace_sweeps": self.trace_sweeps,
             **{f"trace/{name}": values for name, values in self.trace.items()},
         }
+        if self.pairing.rates is not None:
+            arrays["rates"] = self.pairing.rates
+        if self.ties is not None:
+            arrays |= {f"ties/{name}": values for name, values in self.ties._asdict().items()}
         languages = []
         for number, (label, language) in enumerate(self.languages.items()):
-            documents = language.documents
+            documents, matrix = language.documents, self.pairing.matrices[number]
             languages.append(
                 {
                     "label": label,
@@ -103,6 +119,7 @@ class Fitted:
                     "ids": documents.ids,
                     "excerpts": documents.excerpts,
                     "unknown_rate": documents.unknown_rate,
+                    "metadata": documents.metadata,
                     "dictionary": language.dictionary,
                 }
             )
@@ -111,6 +128,7 @@ class Fitted:
                 "tokens": documents.tokens,
                 "word_topics": language.word_topics,
                 **language.candidates._asdict(),
+                **{f"pairing/{name}": getattr(matrix, name) for name in _SPARSE},
             }
             arrays |= {f"{number}/{name}": values for name, values in own.items()}
         header = {
@@ -135,21 +153,43 @@ class Fitted:
                 languages[own["label"]] = Language(
                     TermVocabulary(own["label"], Pipeline.from_json(own["pipeline"]), own["words"]),
                     DocumentTopics(
-                        own["ids"], shares, own["excerpts"], tokens, own["unknown_rate"]
+                        own["ids"],
+                        shares,
+                        own["excerpts"],
+                        tokens,
+                        own["unknown_rate"],
+                        own.get("metadata", {}),
                     ),
                     word_topics,
                     Edges(*candidates),
                     [(first, second) for first, second in own["dictionary"]],
                 )
-            sizes = tuple(len(own.vocabulary.words) for own in languages.values())
+            sizes = [len(own.vocabulary.words) for own in languages.values()]
+            tested = "ties/strength" in arrays
             return cls(
                 TopicSettings.stored(header["settings"]),
                 languages,
-                Pairing(arrays["pair_words"], arrays["pair_weights"], sizes),
+                _stored_pairing(arrays, sizes, header["format_version"]),
                 arrays["scores"],
                 arrays["chain_topics"],
                 header["alpha"],
                 arrays["trace_sweeps"],
                 {name: arrays[f"trace/{name}"] for name in header["traced"]},
                 header["metrics"],
+                Ties(*(arrays[f"ties/{name}"] for name in Ties._fields)) if tested else None,
             )
+
+
+def _stored_pairing(arrays: dict[str, np.ndarray], sizes: list[int], version: int) -> Pairing:
+    words = arrays["pair_words"]
+    if version == 1:
+        return Pairing.certain(words, sizes, arrays["pair_weights"])
+    matrices = [
+        sparse.csr_array(
+            tuple(arrays[f"{n}/pairing/{name}"] for name in _SPARSE), (size, len(words))
+        )
+        for n, size in enumerate(sizes)
+    ]
+    for matrix in matrices:
+        matrix.check_format()
+    return Pairing(words, matrices, arrays.get("rates"))

@@ -1,16 +1,17 @@
-"""Topic shares of documents under fixed topics.
+"""Topic proportions of documents under fixed topics.
 
-Starting from equal shares, each step sets
+Starting from equal proportions, each step sets
 
-    theta_k ~ alpha + sum over pairs w of count_w * theta_k beta_kw / (theta . beta_w),
+    theta_k ~ alpha + sum over words w of count_w * theta_k phi_kw / (theta . phi_w),
 
-whose fixed point approximates the posterior mean: each token's topic is replaced by its
-expectation. It is deterministic, and a document's shares depend on no other document.
+where phi is the topics in the document's language. The fixed point approximates the posterior mean:
+each token's topic is replaced by its expectation. It is deterministic, and a document's proportions
+depend on no other document.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import accumulate
 from typing import Any
 
 import jax
@@ -22,29 +23,36 @@ from jaxtyping import Array, Float, Int
 from scipy import sparse
 
 from jaxmuto.sampling.devices import jit_for, platform
+from jaxmuto.sampling.isolation import IsolatedPool
+from jaxmuto.text.corpus import Corpus
+from jaxmuto.topics.corpora import TermVocabulary
+from jaxmuto.topics.matching.pairing import Pairing
 
 _WIDTH = 16
-"""A document's distinct pairs are cut into segments of this many, so any length fits one shape."""
+"""A document's distinct words are cut into segments of this many, so any length fits one shape."""
 _CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384
+_SHORTEST_LOAN = 4
+"""Shorter words of plain lower-case letters are spelt alike by chance."""
 
 
 def _fold_in(
-    beta: Float[Array, "pairs topics"],
-    alpha: Float[Array, ""],
+    table: Float[Array, "words topics"],
+    scale: Float[Array, " topics"],
+    alpha: Float[Array, "*#topics"],
     steps: Int[Array, ""],
-    pair: Int[Array, "segments width"],
+    word: Int[Array, "segments width"],
     count: Float[Array, "segments width"],
     bounds: Int[Array, "2 segments"],
 ) -> Float[Array, "segments topics"]:
-    """The shares of each segment's document, whose segments run between its `bounds`."""
-    likelihood = beta[pair]
+    """The proportions of each segment's document, whose segments run between its `bounds`."""
+    likelihood = table[word] * scale
     product = partial(jnp.einsum, precision="highest")
 
     def update(_: Array, theta: Array) -> Array:
         ratio = count / jnp.maximum(product("swk,sk->sw", likelihood, theta), 1e-30)
         return alpha + theta * _sum_between(product("sw,swk->sk", ratio, likelihood), *bounds)
 
-    theta = lax.fori_loop(0, steps, update, jnp.ones((len(pair), beta.shape[1]), beta.dtype))
+    theta = lax.fori_loop(0, steps, update, jnp.ones((len(word), table.shape[1]), table.dtype))
     return theta / theta.sum(axis=1, keepdims=True)
 
 
@@ -68,46 +76,95 @@ def _compiled(mesh: Mesh) -> Any:
     return jit_for(mesh, _fold_in)
 
 
-class ShareInference:
-    """Fixed topics on the devices. Every call runs the same compiled program."""
+class Inference:
+    """Fixed topics on the devices, over the words that count for some pair.
+
+    Every call runs the same compiled program.
+    """
 
     def __init__(
-        self, beta: Float[np.ndarray, "topics pairs"], alpha: float, steps: int, mesh: Mesh
+        self,
+        vocabularies: Sequence[TermVocabulary],
+        pairing: Pairing,
+        beta: Float[np.ndarray, "topics pairs"],
+        alpha: float,
+        steps: int,
+        mesh: Mesh,
     ) -> None:
         self.topics, self.alpha, self.mesh = len(beta), np.float32(alpha), mesh
         self.steps = np.int32(steps)
+        labels = [own.language for own in vocabularies]
+        self._scales = dict(zip(labels, 1 / pairing.exposures(beta), strict=True))
+        self._borrows = pairing.rates is not None
+        known = [np.flatnonzero(own.sum(axis=1) > 0) for own in pairing.matrices]
+        starts = accumulate(map(len, known), initial=0)
+        self._columns = {
+            own.language: {own.words[word]: at for at, word in enumerate(words.tolist(), start)}
+            for own, words, start in zip(vocabularies, known, starts, strict=False)
+        }
+        self._vocabularies = dict(zip(labels, vocabularies, strict=True))
+        matrix = sparse.vstack([own[x] for own, x in zip(pairing.matrices, known, strict=True)])
+        self.weights = matrix.sum(axis=1)
         # Rounded up, so that matchings of about the same size share a compilation.
-        table = np.zeros((max(4096, 1 << (beta.shape[1] - 1).bit_length()), len(beta)), np.float32)
-        table[: beta.shape[1]] = beta.T
+        rows = max(4096, 1 << (matrix.shape[0] - 1).bit_length())
+        table = np.zeros((rows, len(beta)), np.float32)
+        # A word with several candidates is a mixture of their distributions over the topics.
+        table[: matrix.shape[0]] = matrix @ (beta / beta.sum(axis=0)).T / self.weights[:, None]
         self.tables = [jax.device_put(table, device) for device in mesh.local_devices]
         usual = _CPU_SEGMENTS if platform(mesh) == "cpu" else _ACCELERATOR_SEGMENTS
         self.segments = max(usual, -(-len(table) // _WIDTH))
 
-    def __call__(self, counts: sparse.csr_array) -> Float[np.ndarray, "documents topics"]:
-        """The shares of documents x pairs. An empty document gets the prior's equal shares."""
+    def counts(self, label: str, corpus: Corpus) -> sparse.csr_array:
+        """Documents x the known words of all languages.
+
+        Under the default model, a term outside its language's vocabulary counts as the word that
+        another language spells alike: mostly a name that only the other corpus has often.
+        """
+        own, vocabulary = self._columns[label], self._vocabularies[label].index
+        others = [words for words in self._columns.values() if words is not own and self._borrows]
+        columns = dict(own)
+        for words in others:
+            for term in words.keys() & corpus.vocabulary:
+                plain = len(term) < _SHORTEST_LOAN and term.isalpha() and term.islower()
+                if not plain and term not in vocabulary:
+                    columns.setdefault(term, words[term])
+        found = corpus.restrict(list(columns)).counts()
+        indices = np.fromiter(columns.values(), np.int32)[found.indices]
+        shape = found.shape[0], len(self.weights)
+        return sparse.csr_array((found.data, indices, found.indptr), shape).sorted_indices()
+
+    def proportions(self, label: str, corpus: Corpus) -> Float[np.ndarray, "documents topics"]:
+        """Of documents in one language. An empty document gets the prior's equal proportions."""
+        return self(label, self.counts(label, corpus))
+
+    def __call__(
+        self, label: str, counts: sparse.csr_array
+    ) -> Float[np.ndarray, "documents topics"]:
+        """The proportions for a result of `counts`."""
         needs = np.maximum(-(-np.diff(counts.indptr) // _WIDTH), 1)
         starts = np.concatenate([[0], np.cumsum(needs)])
-        shares = np.empty((counts.shape[0], self.topics), np.float32)
+        found = np.empty((counts.shape[0], self.topics), np.float32)
+        fixed = self._scales[label].astype(np.float32), self.alpha, self.steps
 
         def infer(number: int, block: tuple[int, int]) -> None:
             first, last = block
             offsets = counts.indptr[first : last + 1]
             shift = (starts[first:last] - starts[first]) * _WIDTH - offsets[:-1]
             slots = np.arange(offsets[0], offsets[-1]) + np.repeat(shift, np.diff(offsets))
-            pair, count = (np.zeros((self.segments, _WIDTH), t) for t in (np.int32, np.float32))
-            pair.flat[slots] = counts.indices[offsets[0] : offsets[-1]]
-            count.flat[slots] = counts.data[offsets[0] : offsets[-1]]
+            word, count = (np.zeros((self.segments, _WIDTH), t) for t in (np.int32, np.float32))
+            word.flat[slots] = words = counts.indices[offsets[0] : offsets[-1]]
+            count.flat[slots] = counts.data[offsets[0] : offsets[-1]] * self.weights[words]
             own = starts[first : last + 1] - starts[first]
             bounds = np.zeros((2, self.segments), np.int32)
             bounds[:, : own[-1]] = np.repeat([own[:-1], own[1:]], needs[first:last], axis=1)
             table = self.tables[number % len(self.tables)]
-            found = _compiled(self.mesh)(table, self.alpha, self.steps, pair, count, bounds)
-            shares[first:last] = np.asarray(found)[own[:-1]]
+            theta = _compiled(self.mesh)(table, *fixed, word, count, bounds)
+            found[first:last] = np.asarray(theta)[own[:-1]]
 
         blocks = list(self._blocks(starts))
-        with ThreadPoolExecutor(len(self.tables)) as pool:
+        with IsolatedPool(len(self.tables)) as pool:
             list(pool.map(infer, range(len(blocks)), blocks))
-        return shares
+        return found
 
     def _blocks(self, starts: Int[np.ndarray, " documents+1"]) -> Iterator[tuple[int, int]]:
         first = 0
@@ -119,7 +176,7 @@ class ShareInference:
 
 def word_topic_counts(
     counts: sparse.csr_array,
-    shares: Float[np.ndarray, "documents topics"],
+    proportions: Float[np.ndarray, "documents topics"],
     likelihood: Float[np.ndarray, "words topics"],
 ) -> Float[np.ndarray, "words topics"]:
     """The expected number of each word's tokens in each topic.
@@ -127,20 +184,20 @@ def word_topic_counts(
     An unmatched word has a flat row of `likelihood`, so its topics follow its documents' alone.
     """
     ratios = counts.astype(np.float32)
-    ratios.data /= mixtures(ratios, shares, likelihood)
-    return ((ratios.T @ shares) * likelihood).astype(np.float32)
+    ratios.data /= mixtures(ratios, proportions, likelihood)
+    return ((ratios.T @ proportions) * likelihood).astype(np.float32)
 
 
 def mixtures(
     counts: sparse.csr_array,
-    shares: Float[np.ndarray, "documents topics"],
+    proportions: Float[np.ndarray, "documents topics"],
     likelihood: Float[np.ndarray, "words topics"],
 ) -> Float[np.ndarray, " entries"]:
-    """The product of `shares` and `likelihood` at the entries of documents x words alone."""
+    """The product of `proportions` and `likelihood` at the entries of documents x words alone."""
     documents, words = counts.tocoo().coords
-    mixed, step = np.empty(counts.nnz, shares.dtype), max(1, 2**16 // shares.shape[1])
+    mixed, step = np.empty(counts.nnz, proportions.dtype), max(1, 2**16 // proportions.shape[1])
     for start in range(0, counts.nnz, step):
         part = slice(start, start + step)
-        rows = shares.take(documents[part], axis=0), likelihood.take(words[part], axis=0)
+        rows = proportions.take(documents[part], axis=0), likelihood.take(words[part], axis=0)
         mixed[part] = np.einsum("ek,ek->e", *rows)
     return mixed

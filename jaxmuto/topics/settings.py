@@ -11,11 +11,18 @@ from jaxmuto.settings import MethodSettings, tuned
 from jaxmuto.text.settings import TextSettings
 
 Method = Literal["profile", "paper", "prior-only", "union", "intersection"]
-PriorName = Literal["edit", "dictionary", "pmi", "mcca", "none"]
+PriorName = Literal["edit", "dictionary", "pmi", "mcca", "embedding", "none"]
 Schedule = Literal["auto", "collapsed", "uncollapsed"]
 
 DENSE_VOCABULARY = 10_000
 """The largest vocabulary of the methods and priors that weigh every possible pair at once."""
+PRIOR_INPUTS = {
+    "dictionary": "dictionary",
+    "parallel": "pmi",
+    "encoder": "embedding",
+    "vectors": "embedding",
+}
+"""The prior that each of these settings feeds."""
 
 
 def one_or_many(value: Any) -> Any:
@@ -58,8 +65,8 @@ class TopicSettings(TextSettings, MethodSettings):
     )
     weigh_terms: bool = Field(
         default=False,
-        description="Weigh each word so that a pair is equally common in every language and "
-        "widespread words count less, as far as the documents are long enough to spare tokens.",
+        description="Let the pairs that are found in many documents count less, as far as the "
+        "documents are long enough to spare tokens.",
     )
     inference_steps: int = Field(
         default=20,
@@ -95,13 +102,24 @@ class MatchingSettings(TopicSettings):
     prior: tuple[PriorName, ...] = Field(
         default=(),
         description="Matching priors; several are multiplied. The default is `dictionary` with a "
-        "dictionary, `pmi` with parallel text, and otherwise `edit`.",
+        "dictionary, `pmi` with parallel text, `embedding` with an encoder or vectors, and "
+        "otherwise `edit`.",
     )
     dictionary: tuple[Path, ...] = Field(
         default=(), description="Bilingual dictionaries: Ding's format, or two columns."
     )
     parallel: dict[str, Path] = Field(
         default_factory=dict, description="Aligned sentences for the PMI prior, as `LANG=FILE`."
+    )
+    encoder: str | None = Field(
+        default=None,
+        min_length=1,
+        description="A multilingual sentence-transformers model, by name or folder, such as "
+        "`sentence-transformers/LaBSE`. It embeds the vocabularies, as a prior.",
+    )
+    vectors: dict[str, Path] = Field(
+        default_factory=dict,
+        description="Aligned word vectors in word2vec's text format, as `LANG=FILE`.",
     )
     pin: tuple[Path, ...] = Field(
         default=(), description="Two-column lists of pairs that must be in the matching."
@@ -111,6 +129,11 @@ class MatchingSettings(TopicSettings):
     )
 
     _several = field_validator("dictionary", "pin", "forbid", mode="before")(one_or_many)
+
+    @field_validator("encoder", mode="before")
+    @classmethod
+    def _folder_name(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, Path) else value
 
     @field_validator("prior", mode="before")
     @classmethod
@@ -126,11 +149,15 @@ class MatchingSettings(TopicSettings):
             raise ValueError(f"{self.pairs} pairs need a vocabulary of at least as many words")
         if "none" in self.prior and (len(self.prior) > 1 or self.method == "prior-only"):
             raise ValueError("prior 'none' goes neither with another prior nor with 'prior-only'")
-        for name, prior in (("dictionary", "dictionary"), ("parallel", "pmi")):
+        for name, prior in PRIOR_INPUTS.items():
             if self.prior and getattr(self, name) and prior not in self.prior:
                 raise ValueError(f"{name!r} is used by prior {prior!r} alone; add that prior")
         if "pmi" in self.prior and not self.parallel:
             raise ValueError("prior 'pmi' needs aligned sentences: set parallel, as LANG=FILE")
+        if self.encoder and self.vectors:
+            raise ValueError("give an encoder or vectors, but not both")
+        if "embedding" in self.prior and not (self.encoder or self.vectors):
+            raise ValueError("prior 'embedding' needs an encoder, or vectors as LANG=FILE")
         dense = self.weighs_every_pair or "mcca" in self.prior
         if dense and self.vocabulary > DENSE_VOCABULARY:
             raise ValueError(
@@ -138,6 +165,10 @@ class MatchingSettings(TopicSettings):
                 "lower vocabulary"
             )
         return self
+
+    def prior_weight(self, name: str) -> float:
+        """What a prior's evidence is multiplied by."""
+        return 1.0
 
 
 class PaperSettings(MatchingSettings):
@@ -159,9 +190,43 @@ class ProfileSettings(MatchingSettings):
     weigh_terms: bool = _with_default("weigh_terms", True)
     inference_steps: int = _with_default("inference_steps", 4)
 
+    matching_per_chain: bool = Field(
+        default=False,
+        description="Give each chain its own matching. A pair's score is then the share of the "
+        "chains that have it.",
+    )
+
     near_context_weight: float = tuned(0.5, "Of the cosine of two words' near contexts.")
     wide_context_weight: float = tuned(2.2, "Of the cosine of their wide contexts.")
+    grammar_weight: float = tuned(2.5, "Of the cosine of their function words and inflections.")
     topic_profile_weight: float = tuned(1.2, "Of the cosine of their topic profiles.")
+    frequency_weight: float = tuned(0.4, "Of the difference of their log frequencies.")
+    burstiness_weight: float = tuned(1.6, "Of the difference of their log uses per document.")
+    ending_weight: float = tuned(0.6, "Of the affinity of their endings, and of their lengths.")
+    hub_weight: float = tuned(0.35, "Of the mean score of each word's other candidates.")
+    documents_weight: float = tuned(1.2, "Of the log number of documents with the rarer word.")
+    edit_weight: float = tuned(1.0, "Of the `edit` prior's evidence.", ge=0)
+    dictionary_weight: float = tuned(1.0, "Of the `dictionary` prior's evidence.", ge=0)
+    pmi_weight: float = tuned(1.0, "Of the `pmi` prior's evidence.", ge=0)
+    mcca_weight: float = tuned(1.0, "Of the `mcca` prior's evidence.", ge=0)
+    embedding_weight: float = tuned(1.0, "Of the `embedding` prior's evidence.", ge=0)
+    temperature: float = tuned(1.5, "Divides a pair's summed score, to give log odds.", gt=0)
+    seed_evidence: float = tuned(7.5, "The priors' evidence above which a pair is in the seed.")
+    least_marginal: float = tuned(
+        0.25, "Without `pairs`, the matching has as many as are above this probability.", ge=0, le=1
+    )
+    rate_power: float = tuned(
+        0.5, "The power of a word's relative frequency that is its language's rate.", ge=0, le=1
+    )
+    least_tie: float = tuned(
+        0.12, "The tie from which a topic is shared; 0 splits no topic.", ge=0, le=1
+    )
+    apart_leaning: float = tuned(
+        0.15, "How far a word keeps to unshared topics before it is left unmatched.", gt=0, le=1
+    )
+
+    def prior_weight(self, name: str) -> float:
+        return getattr(self, f"{name}_weight")
 
 
 class PriorOnlySettings(MatchingSettings):

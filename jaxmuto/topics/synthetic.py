@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array
 from numpyro import handlers
 
+from jaxmuto.sampling.isolation import isolated
 from jaxmuto.text.files import write_lines
 from jaxmuto.topics.model import muto
 
@@ -55,6 +56,7 @@ class SyntheticDocuments:
         return paths
 
 
+@isolated()
 def draw_corpus(documents: int = 600, seed: int = 0) -> SyntheticDocuments:
     """Draw `documents` documents a language, with true translations planted as the matching."""
     themes = [[pair.split(":") for pair in theme.split()] for theme in _THEMES.split(";")]

@@ -12,7 +12,7 @@ COUNTS = RANDOM.poisson(RANDOM.choice([0, 0.02, 0.5, 9], (150, 1)), (150, 200))
 
 
 def infer(counts):
-    return inference.ShareInference(BETA, 0.2, 6, device_mesh())(sparse.csr_array(counts))
+    return inference.Inference(BETA, 0.2, 6, device_mesh())(sparse.csr_array(counts))
 
 
 def test_shares_follow_the_documented_update():

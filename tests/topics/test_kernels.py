@@ -33,7 +33,7 @@ SCHEDULES = ["collapsed", "uncollapsed"]
 
 
 def pairing(words, size):
-    return Pairing.unweighted(np.asarray(words)[:, None], [size])
+    return Pairing.certain(np.asarray(words)[:, None], [size])
 
 
 def token_topics(chains, data):

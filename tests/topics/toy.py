@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.topics.corpora import read_corpora
 from jaxmuto.topics.estimator import MuTo
-from jaxmuto.topics.fitting import read_corpora
 from jaxmuto.topics.settings import TopicSettings
 
 LANGUAGES = ("en", "de", "fr")
@@ -50,7 +50,7 @@ def texts(documents=150, seed=1):
 
 def sides(sources, **settings):
     corpora = read_corpora(sources, TopicSettings(**{"tokenized": True} | settings))
-    return [side for side, _ in corpora.values()]
+    return list(corpora.values())
 
 
 def fit(sources, knowledge=None, **settings):

@@ -62,10 +62,10 @@ def uncertain_proportions(
     A variance comes from inferring again with the document's tokens reweighted at random (the
     Bayesian bootstrap), so it grows as a document gets shorter and as its topics overlap.
     """
-    counts = model.fitted.languages[language].vocabulary.count(model.encode(documents, language)[1])
+    counts = model.inference.counts(*model.encode(documents, language))
 
     def infer(counts: Any) -> Table:
-        return model.inference(model.fitted.pairing.count(counts, model.fitted.number(language)))
+        return model.inference(language, counts)
 
     proportions, random = infer(counts).astype(float), np.random.default_rng(0)
     sums = np.zeros((2, *proportions.shape))
@@ -75,7 +75,7 @@ def uncertain_proportions(
         change = infer(reweighted) - proportions
         sums += change, change**2
     variances = (sums[1] - sums[0] ** 2 / _RESAMPLES) / (_RESAMPLES - 1)
-    known = model.fitted.pairing.count(counts, model.fitted.number(language)).sum(axis=1) > 0
+    known = counts.sum(axis=1) > 0
     return proportions, variances.clip(min=0), known
 
 

@@ -1,16 +1,17 @@
 """Held-out likelihood by document completion.
 
-Each document's terms in the vocabulary are dealt alternately to two halves. Topic shares are
+Each document's terms in the vocabulary are dealt alternately to two halves. Topic proportions are
 inferred from the first half, and the second is predicted. The prediction is a distribution over
 the language's whole vocabulary, so models with different matchings compare on the same tokens:
 
-    p(w) = (T * sum_k theta_k beta_k,pair(w) / Z + B_w) / (T + sum of B).
+    p(w) = (T * sum_k theta_k phi_kw / Z + B_w) / (T + sum of B).
 
 A word's n_w training tokens are split by its term weight, which is 0 if it is unmatched: T is the
 sum of weight_w n_w, and B_w is (1 - weight_w) n_w + gamma. Z is the topics' mass on the pairs that
-have a word in this language.
+have a word in this language, and phi gives a pair's probability to the words that count for it.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from scipy import sparse
 from jaxmuto.errors import InputError
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics.fitted import Fitted
-from jaxmuto.topics.inference import ShareInference, mixtures
+from jaxmuto.topics.inference import Inference, mixtures
 from jaxmuto.topics.matching.paper.step import BACKGROUND_PRIOR
 
 
@@ -36,25 +37,27 @@ class HeldOut(NamedTuple):
     """The share of terms that are outside the vocabulary, and so not scored."""
 
 
-def complete_documents(
-    fitted: Fitted, label: str, corpus: Corpus, infer: ShareInference
-) -> HeldOut:
+def complete_documents(fitted: Fitted, label: str, corpus: Corpus, infer: Inference) -> HeldOut:
     """Score every second known term of each document, given the others."""
     language, number = fitted.languages[label], fitted.number(label)
     known = corpus.restrict(language.vocabulary.words)
-    seen, hidden = _halves(known)
-    if not hidden.nnz:
+    seen, hidden_half = _halves(known)
+    if not len(hidden_half.words):
         raise InputError(f"no {label} document has two words of the vocabulary, so none is scored")
-    shares = infer(fitted.pairing.count(seen, number)).astype(np.float64)
+    theta = infer.proportions(label, seen).astype(np.float64)
+    hidden = hidden_half.counts()
 
-    weights = fitted.pairing.matrices[number]
+    pairing, beta = fitted.pairing, fitted.chain_topics[0].astype(np.float64)
     uses = language.word_topics.sum(axis=1, dtype=np.float64)
-    topical = uses * weights.sum(axis=1)
+    tokens_of_pairs = sparse.diags_array(uses) @ pairing.matrices[number]
+    topical = tokens_of_pairs.sum(axis=1)
     background = np.maximum(uses - topical, 0) + BACKGROUND_PRIOR
-    beta = (weights > 0) @ fitted.chain_topics[0].T.astype(np.float64)
-    shares *= topical.sum() / (shares @ beta.sum(axis=0))[:, None]
+    spoken = beta if pairing.rates is None else beta * pairing.rates[number]
+    spoken = spoken / pairing.exposures(beta)[number][:, None]
+    phi = tokens_of_pairs @ (spoken / np.maximum(tokens_of_pairs.sum(axis=0), 1e-30)).T
+    theta *= topical.sum() / (theta @ phi.sum(axis=0))[:, None]
 
-    mass = mixtures(hidden, shares, beta) + background[hidden.indices]
+    mass = mixtures(hidden, theta, phi) + background[hidden.indices]
     total = hidden.data @ np.log(mass / (topical.sum() + background.sum()))
     tokens = int(hidden.sum())
     unigram = hidden.sum(axis=0) @ np.log(uses / uses.sum())
@@ -62,13 +65,14 @@ def complete_documents(
     return HeldOut(float(total / tokens), float(unigram / tokens), tokens, unknown)
 
 
-def _halves(corpus: Corpus) -> list[sparse.csr_array]:
+def _halves(corpus: Corpus) -> list[Corpus]:
     document = np.repeat(np.arange(len(corpus.ids)), np.diff(corpus.offsets))
     odd = (np.arange(len(document)) - corpus.offsets[document]) % 2 == 1
     return [
-        sparse.csr_array(
-            (np.ones(half.sum(), np.int32), (document[half], corpus.words[half])),
-            (len(corpus.ids), len(corpus.vocabulary)),
+        replace(
+            corpus,
+            words=corpus.words[half],
+            offsets=np.searchsorted(np.flatnonzero(half), corpus.offsets),
         )
         for half in (~odd, odd)
     ]

@@ -11,7 +11,7 @@ from jaxmuto.topics import lookup, scores
 from jaxmuto.topics.evaluation.held_out import complete_documents
 from jaxmuto.topics.evaluation.settings import ScoreSettings
 from jaxmuto.topics.fitted import Fitted
-from jaxmuto.topics.inference import ShareInference
+from jaxmuto.topics.inference import Inference
 from jaxmuto.topics.priors.word_lists import WordList, WordPair, joined_language
 from jaxmuto.topics.search.index import SearchIndex
 
@@ -20,7 +20,7 @@ ByLanguage = dict[str, dict[str, float]]
 
 def evaluate(
     fitted: Fitted,
-    infer: ShareInference,
+    infer: Inference,
     settings: ScoreSettings,
     gold: Sequence[WordList],
     corpora: Mapping[str, Corpus],
@@ -45,7 +45,7 @@ def evaluate(
         found[label]["translation_accuracy"] = accuracy
 
     ids = {label: own.documents.ids for label, own in fitted.languages.items()}
-    shares = {label: own.documents.shares for label, own in fitted.languages.items()}
+    proportions = {label: own.documents.shares for label, own in fitted.languages.items()}
     counts = {}
     for label, corpus in corpora.items():
         counts[label] = fitted.languages[label].vocabulary.count(corpus)
@@ -53,13 +53,15 @@ def evaluate(
         found[label].update(coherence=within.npmi, coherence_coverage=within.coverage)
         if settings.paired:
             ids[label] = corpus.ids
-            shares[label] = infer(fitted.pairing.count(counts[label], fitted.number(label)))
+            proportions[label] = infer.proportions(label, corpus)
 
     for label in (corpora or found) if settings.paired else ():
         if label == first:
             continue
         rows = scores.counterparts(ids[first], ids[label])
-        found[label] |= scores.document_matching(shares[first], shares[label], rows)._asdict()
+        found[label] |= scores.document_matching(
+            proportions[first], proportions[label], rows
+        )._asdict()
         if corpora:
             across = scores.cross_coherence(
                 counts[first][rows[0]], words[first], counts[label][rows[1]], words[label]
@@ -112,7 +114,7 @@ def _accuracies(fitted: Fitted, gold: Sequence[WordList]) -> dict[str, float]:
 
 
 def _search_top1(
-    fitted: Fitted, infer: ShareInference, corpora: Mapping[str, Corpus], first: str, second: str
+    fitted: Fitted, infer: Inference, corpora: Mapping[str, Corpus], first: str, second: str
 ) -> float:
     """The share of counterparts that come first without a tie, as the mean of both directions."""
     shares = []

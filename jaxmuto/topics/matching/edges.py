@@ -27,6 +27,22 @@ class Edges(NamedTuple):
         """All the edges of `parts`, in order."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @classmethod
+    def mean(cls, parts: Sequence["Edges"]) -> "Edges":
+        """Each distinct edge with its mean score, which is 0 in a part that lacks it."""
+        edges = cls.join(parts)
+        _, first, which = np.unique(edges.codes(), return_index=True, return_inverse=True)
+        return edges.select(first)._replace(score=np.bincount(which, edges.score) / len(parts))
+
+    def codes(self) -> Int[np.ndarray, " edges"]:
+        """One number for each pair of words."""
+        return self.first.astype(np.int64) << 32 | self.second
+
+    def scores_at(self, other: "Edges") -> Float[np.ndarray, " others"]:
+        """The scores of some of these edges."""
+        order = np.argsort(self.codes())
+        return self.score[order[np.searchsorted(self.codes()[order], other.codes())]]
+
     def select(self, which: np.ndarray | slice) -> "Edges":
         """The edges picked by an index, a mask or a slice."""
         return Edges(self.first[which], self.second[which], self.score[which])
@@ -118,19 +134,31 @@ def assign_sparse(edges: Edges, floor: float = 0.0) -> Edges:
     return edges.select(partner[edges.first] == edges.second).best()
 
 
-def merge(matchings: Sequence[Edges]) -> tuple[Int[np.ndarray, "pairs languages"], np.ndarray]:
+def merge(matchings: Sequence[Edges]) -> Int[np.ndarray, "pairs languages"]:
     """Join each other language's matching through the first language.
 
-    Returns each language's word in each pair, -1 where it has none, and each pair's mean score.
-    The most confident pair comes first.
+    Returns each language's word in each pair, or -1 where it has none. The pair with the highest
+    mean score comes first.
     """
     firsts = np.unique(np.concatenate([edges.first for edges in matchings]))
     words = np.full((len(firsts), len(matchings) + 1), -1, np.int32)
-    words[:, 0], total = firsts, np.zeros(len(firsts))
+    words[:, 0] = firsts
     for language, edges in enumerate(matchings, 1):
-        row = np.searchsorted(firsts, edges.first)
-        words[row, language] = edges.second
-        total[row] += edges.score
-    score = total / (words[:, 1:] >= 0).sum(axis=1)
-    order = np.argsort(-score, kind="stable")
-    return words[order], score[order]
+        words[np.searchsorted(firsts, edges.first), language] = edges.second
+    return words[np.argsort(-mean_scores(pair_scores(words, matchings)), kind="stable")]
+
+
+def pair_scores(
+    words: Int[np.ndarray, "pairs languages"], matchings: Sequence[Edges]
+) -> Float[np.ndarray, "pairs others"]:
+    """The score of each later language's word with the first language's, or NaN."""
+    scores = np.full((len(words), len(matchings)), np.nan)
+    for column, (others, edges) in enumerate(zip(words.T[1:], matchings, strict=True)):
+        rows = np.flatnonzero((words[:, 0] >= 0) & (others >= 0))
+        scores[rows, column] = edges.scores_at(Edges(words[rows, 0], others[rows], rows))
+    return scores
+
+
+def mean_scores(scores: Float[np.ndarray, "pairs others"]) -> Float[np.ndarray, " pairs"]:
+    """Over the languages that a pair has a score for; 0 where it has none."""
+    return np.nansum(scores, axis=1) / np.maximum(np.isfinite(scores).sum(axis=1), 1)

@@ -1,4 +1,4 @@
-"""Stochastic EM: sample the topics under a matching, then match again under the topics."""
+"""What every method of matching works with: the corpora, the priors and the E-step."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -10,15 +10,18 @@ from jaxtyping import Float, Int
 from scipy import sparse
 
 from jaxmuto.errors import InputError
+from jaxmuto.sampling.devices import group_count
 from jaxmuto.sampling.driver import chain_keys
 from jaxmuto.sampling.monitor import Arrays, Monitor
-from jaxmuto.topics.corpora import LanguagePair, Side
+from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.inference import word_topic_counts
-from jaxmuto.topics.matching.edges import Edges, merge
+from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.profile import tiles
+from jaxmuto.topics.matching.ties import TieTest
+from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.sampler.estep import EStep, Estimates
-from jaxmuto.topics.settings import TopicSettings
+from jaxmuto.topics.settings import TopicSettings, UnionSettings
 
 logger = logging.getLogger(__name__)
 
@@ -29,21 +32,25 @@ MATCHED_SHARE = 0.6
 """A matching grows towards this share of the smaller vocabulary."""
 LAST = 0
 """The number of the E-step that follows the last M-step. The others have their round's."""
-REMEDY = "supply a dictionary (--dictionary), aligned sentences (--parallel) or some pairs (--pin)"
+REMEDY = (
+    "supply a dictionary (--dictionary), an encoder (--encoder), aligned sentences (--parallel) or "
+    "some pairs (--pin)"
+)
 
 
 class Solution(NamedTuple):
-    """The last matching and the topics under it."""
+    """The last matchings, and the topics under them."""
 
     pairing: Pairing
-    scores: Float[np.ndarray, " pairs"]
+    matchings: list[Edges]
     estimates: Estimates
     candidates: list[Edges]
     """Ranked translations from the first language into each other one."""
+    tests: list[TieTest]
 
 
 class MatchingProblem:
-    """What the methods of `profile_em` and `paper_em` share: the corpus and its E-step."""
+    """The corpora on the devices, ready to have their topics sampled under any matching."""
 
     def __init__(
         self,
@@ -56,17 +63,21 @@ class MatchingProblem:
     ) -> None:
         self.sides, self.pairs, self.settings = sides, pairs, settings
         self.mesh, self.monitor, self._custom_e_step = mesh, monitor, custom_e_step
-        self.ties: dict[str, dict[str, Any]] = {}
+        self.evidence: dict[str, dict[str, Any]] = {}
         """For each language after the first, what tied it to the first."""
         first, *others = (len(side.words) for side in sides)
-        room = first + sum(others) if settings.method == "union" else min(first, sum(others))
+        room = (
+            first + sum(others) if isinstance(settings, UnionSettings) else min(first, sum(others))
+        )
         self._counts = sparse.block_diag([side.counts for side in sides], format="csr")
+        self.language = np.repeat(np.arange(len(sides)), [len(x.corpus.ids) for x in sides])
         self._sampler = EStep(
             self._counts,
             settings.topics,
             room,
             mesh,
-            languages=len(sides),
+            language=self.language,
+            chains=settings.chains,
             schedule=settings.schedule,
             learn_priors=settings.learn_priors,
         )
@@ -74,24 +85,40 @@ class MatchingProblem:
         # Only the last matching of a large vocabulary reaches past its commonest words.
         self._usual_room = min(room, tiles.CORE_TILES * tiles.TILE)
 
+    @property
+    def schedule(self) -> str:
+        """The Gibbs schedule that `auto` has come to."""
+        return "collapsed" if self._sampler.distinct else "uncollapsed"
+
     def check_seed(self, pair: LanguagePair, seed: Edges) -> Edges:
         """Note the size of a first matching, and refuse an empty one."""
         if not len(seed.first):
             raise InputError(f"nothing ties {pair.names}: they share no word; {REMEDY}")
-        self.ties[pair.second.language] = {"seed_pairs": len(seed.first)}
+        self.evidence[pair.second.language] = {"seed_pairs": len(seed.first)}
         return seed
 
     def pairing(self, words: Int[np.ndarray, "pairs languages"]) -> Pairing:
-        """The pairs with the weights that the settings ask for."""
-        if self.settings.weigh_terms:
-            return Pairing.weighted(words, [side.counts for side in self.sides])
-        return Pairing.unweighted(words, [len(side.words) for side in self.sides])
+        """The paper's model of these pairs."""
+        return self.weighed(Pairing.certain(words, [len(side.words) for side in self.sides]))
+
+    def weighed(self, pairing: Pairing) -> Pairing:
+        """With the term weights that the settings ask for."""
+        weigh = self.settings.weigh_terms
+        return pairing.thinned([side.counts for side in self.sides]) if weigh else pairing
 
     def e_step(
-        self, pairing: Pairing, number: int, start: tuple[np.ndarray, np.ndarray] | None = None
+        self,
+        pairing: Pairing,
+        number: int,
+        start: tuple[np.ndarray, np.ndarray] | None = None,
+        chain: int | None = None,
     ) -> Estimates:
-        """Sample the topics afresh, or from each chain's document and pair counts in `start`."""
+        """Sample the topics afresh, or from each chain's document and pair counts in `start`.
+
+        With `chain`, that chain runs alone.
+        """
         settings, stage = self.settings, "topics" if number == LAST else f"topics {number}"
+        stage += "" if chain is None else f" of chain {chain}"
 
         def estimate() -> Arrays:
             if self._custom_e_step:
@@ -103,6 +130,8 @@ class MatchingProblem:
                 pairing, *priors, warm, burn_in=max(1, settings.sweeps * 2 // 3)
             )
             keys = chain_keys(settings.seed, settings.chains, number)
+            if chain is not None:  # One for each group of devices.
+                keys = keys[[chain] * group_count(self._sampler.mesh)]
             points = 50 if number == LAST else 10  # Only the last trace is kept.
             return self._sampler.run(
                 data, keys, settings.sweeps, self.monitor, stage, start, points
@@ -110,39 +139,33 @@ class MatchingProblem:
 
         return Estimates.from_flat(self.monitor.remember(stage, estimate))
 
-    def finish(
-        self,
-        matchings: list[Edges],
-        candidates: list[Edges],
-        start: tuple[np.ndarray, np.ndarray] | None = None,
-    ) -> Solution:
-        """The topics under the last matchings."""
+    def check_sizes(self, matchings: list[Edges]) -> None:
+        """Warn of last matchings that are smaller than was asked."""
+        wanted = getattr(self.settings, "pairs", None) or 0
         for pair, matching in zip(self.pairs, matchings, strict=True):
-            if len(matching.first) < (self.settings.pairs or 0):
+            if len(matching.first) < wanted:
                 logger.warning(
                     "only %d %s-%s pairs could be matched, not %d",
-                    *(len(matching.first), pair.first.language, pair.second.language),
-                    self.settings.pairs,
+                    *(len(matching.first), pair.first.language, pair.second.language, wanted),
                 )
-        words, scores = merge(matchings)
-        pairing = self.pairing(words)
-        return Solution(pairing, scores, self.e_step(pairing, LAST, start), candidates)
 
-    def shares(self, estimates: Estimates) -> list[Float[np.ndarray, "chains documents topics"]]:
-        """The topic shares of each language's documents."""
+    def proportions(self, estimates: Estimates) -> list[Float[np.ndarray, "chains _ topics"]]:
+        """The topic proportions of each language's documents."""
         ends = np.cumsum([len(side.corpus.ids) for side in self.sides])
-        return np.split(estimates.shares(), ends[:-1], axis=1)
+        return np.split(estimates.proportions(), ends[:-1], axis=1)
 
     def word_topic_counts(
         self, pairing: Pairing, estimates: Estimates
-    ) -> list[Float[np.ndarray, "chains words topics"]]:
+    ) -> list[Float[np.ndarray, "chains _ topics"]]:
         """For each language, the expected number of each word's tokens in each topic."""
-        found, topics = [], estimates.topics()
-        for side, own, words in zip(
-            self.sides, self.shares(estimates), pairing.words.T, strict=True
+        found, topics = [], estimates.topics(pairing, self.language)
+        exposures = np.stack([pairing.exposures(own) for own in topics], axis=1)
+        for side, own, words, exposure in zip(
+            self.sides, self.proportions(estimates), pairing.words.T, exposures, strict=True
         ):
             likelihood = np.ones((len(own), len(side.words), topics.shape[1]), np.float32)
-            likelihood[:, words[words >= 0]] = topics.swapaxes(1, 2)[:, words >= 0]
+            spoken = topics.swapaxes(1, 2)[:, words >= 0] / exposure[:, None]
+            likelihood[:, words[words >= 0]] = spoken
             chains = zip(own, likelihood, strict=True)
             found.append(np.stack([word_topic_counts(side.counts, *chain) for chain in chains]))
         return found

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics.corpora import LanguagePair, Side
+from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.priors.word_lists import WordList, WordPair
 
 logger = logging.getLogger(__name__)

@@ -93,10 +93,10 @@ def _odds(edges: Edges, strength: Float[np.ndarray, " edges"]) -> Float[np.ndarr
 
     A word is associated with its translation's companions too, but less than with the translation.
     """
-    rivals = []
+    strongest = []
     for words in edges[:2]:
         best = np.zeros(words.max(initial=0) + 1)
         np.maximum.at(best, words, strength)
-        rivals.append(best[words])
-    lead = strength / np.sqrt(rivals[0] * rivals[1])
+        strongest.append(best[words])
+    lead = strength / np.sqrt(strongest[0] * strongest[1])
     return 5.5 * np.sqrt(np.minimum(np.log1p(strength), 4) * lead)

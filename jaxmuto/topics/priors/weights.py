@@ -1,6 +1,6 @@
 """Priors over the edges of a matching."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -92,8 +92,8 @@ class ListedPrior:
 def dictionary_prior(shape: tuple[int, int], entries: Edges) -> ListedPrior:
     """Weight 1/N for each of a word's N translations in the vocabulary."""
     choices = np.bincount(entries.first)[entries.first]
-    rivals = np.bincount(entries.second)[entries.second]
-    odds = np.maximum(14 - np.log(choices * rivals), 4)
+    competitors = np.bincount(entries.second)[entries.second]
+    odds = np.maximum(14 - np.log(choices * competitors), 4)
     return ListedPrior(shape, entries._replace(score=1 / choices), odds)
 
 
@@ -119,7 +119,10 @@ class FunctionPrior:
 class ProductPrior:
     """Several priors multiplied, or none, with some edges forbidden."""
 
-    def __init__(self, shape: tuple[int, int], priors: Sequence[Prior], forbidden: Edges) -> None:
+    def __init__(
+        self, shape: tuple[int, int], priors: Mapping[Prior, float], forbidden: Edges
+    ) -> None:
+        """Each prior's evidence is multiplied by its number."""
         self.shape, self.priors = shape, priors
         self._forbidden = sparse.csr_array(
             (np.ones(len(forbidden.first), bool), forbidden[:2]), shape
@@ -129,7 +132,8 @@ class ProductPrior:
         return self._total([p.log_weights(rows, columns) for p in self.priors], rows, columns)
 
     def evidence(self, rows: slice, columns: slice) -> Block:
-        return self._total([p.evidence(rows, columns) for p in self.priors], rows, columns)
+        blocks = [weight * prior.evidence(rows, columns) for prior, weight in self.priors.items()]
+        return self._total(blocks, rows, columns)
 
     def allowed(self, edges: Edges) -> Edges:
         """`edges` without the forbidden ones."""

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import check_memory, platform
+from jaxmuto.sampling.devices import check_memory, divide_chains, group_count, platform, shard_count
 from jaxmuto.sampling.driver import run_chains
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.topics.matching.pairing import Pairing
@@ -19,6 +19,8 @@ from jaxmuto.topics.sampler.kernels import Collapsed, TopicData, TopicState, Unc
 from jaxmuto.topics.sampler.token_draw import TopicSearch
 from jaxmuto.topics.sampler.tuning import tuning
 from jaxmuto.topics.settings import Schedule
+
+_LOAD_STEPS, _DRAWN_DOCUMENTS = 20, 4096
 
 
 class Estimates(NamedTuple):
@@ -32,15 +34,29 @@ class Estimates(NamedTuple):
     trace: dict[str, Float[np.ndarray, "chains points"]]
     """Holds at least `log_joint`, by which the best chain is picked."""
 
-    def shares(self) -> Float[np.ndarray, "chains documents topics"]:
+    def proportions(self) -> Float[np.ndarray, "chains documents topics"]:
         """The posterior mean of theta."""
         mass = self.document_counts + self.alpha[:, None, None]
         return mass / mass.sum(axis=2, keepdims=True)
 
-    def topics(self) -> Float[np.ndarray, "chains topics pairs"]:
-        """The posterior mean of beta."""
+    def topics(
+        self, pairing: Pairing, language: Int[np.ndarray, " documents"]
+    ) -> Float[np.ndarray, "chains topics pairs"]:
+        """The posterior mean of beta. Under rates, the loads are set to their expectations."""
         mass = self.pair_counts.swapaxes(1, 2) + self.smoothing[:, None, None]
-        return mass / mass.sum(axis=2, keepdims=True)
+        beta = mass / mass.sum(axis=2, keepdims=True)
+        if pairing.rates is None:
+            return beta
+        members = sparse.csr_array(np.arange(len(pairing.rates))[:, None] == language)
+        for own, cells, counts, prior in zip(
+            beta, mass, self.document_counts, self.smoothing, strict=True
+        ):
+            by_language = members @ counts
+            for _ in range(_LOAD_STEPS):
+                loads = by_language / pairing.exposures(own)
+                own[:] = cells / (prior * pairing.pairs + loads.T @ pairing.rates)
+                own /= own.sum(axis=1, keepdims=True)
+        return beta
 
     def flat(self) -> dict[str, np.ndarray]:
         """The arrays by name, for a checkpoint."""
@@ -68,7 +84,8 @@ class EStep:
         pairs: int,
         mesh: Mesh,
         *,
-        languages: int = 2,
+        language: Int[np.ndarray, " documents"] | None = None,
+        chains: int = 1,
         schedule: Schedule = "auto",
         learn_priors: bool = False,
         keep_order: bool = False,
@@ -77,9 +94,15 @@ class EStep:
         codes = np.random.default_rng(0).integers(2**32, size=counts.shape[1])
         hashes = (counts.astype(np.int64) @ codes) % 2**32
         self.order = np.arange(len(hashes)) if keep_order else np.argsort(hashes, kind="stable")
-        self.counts, self.mesh = counts[self.order], mesh
-        counts = self.counts.ceil().astype(np.int64)
-        lengths = counts.sum(axis=1)
+        counts = counts[self.order]
+        if not np.issubdtype(counts.dtype, np.integer):
+            # Weighted counts are rounded at random, which keeps their expectation.
+            counts.data = (counts.data + np.random.default_rng(0).random(counts.nnz)).astype(
+                np.int32
+            )
+        self.counts, lengths = counts, counts.sum(axis=1, dtype=np.int64)
+        self.language = None if language is None else language[self.order].astype(np.int32)
+        self.mesh = mesh = divide_chains(mesh, chains, corpus_bytes=12 * float(lengths.sum()))
         if lengths.sum() > limits.TOKENS:
             raise InputError(f"{lengths.sum():,} tokens are more than the limit, {limits.TOKENS:,}")
         rows, lanes, widths = tuning(topics, platform(mesh))
@@ -94,8 +117,9 @@ class EStep:
             lopsided = lengths.max() > max(lengths.sum() // 64, 2**13)
             schedule = "collapsed" if platform(mesh) == "cpu" and not lopsided else "uncollapsed"
         self.distinct = schedule == "collapsed"
-        self.bounds = packing.split_documents(lengths, mesh.size)
+        self.bounds = packing.split_documents(lengths, shard_count(mesh))
         self.layout = packing.plan(lengths, self.bounds, rows, lanes, self.distinct)
+        languages = 2 if language is None else int(language.max()) + 1
         largest = int(max(lengths.max(), np.sort(counts.sum(axis=0))[-languages:].sum()))
         self.kernel = (Collapsed if self.distinct else Uncollapsed)(
             search, pairs, self.layout.documents, largest, learn_priors
@@ -110,18 +134,32 @@ class EStep:
         burn_in: int = 0,
     ) -> TopicData:
         """The kernel's input under a matching."""
-        counts = pairing.count(self.counts)
-        # Weighted counts are rounded at random, which keeps their expectation.
-        rounded = counts.data + np.random.default_rng(0).random(counts.nnz)
-        counts.data = rounded.astype(np.int32)
-        lengths = counts.sum(axis=1).astype(np.int32)
-        words = np.repeat(counts.indices, counts.data)
+        words, lengths = self._draw_pairs(pairing)
         tokens = packing.pack(
             words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct
         )
         numbers = (np.int32(pairing.pairs), np.float32(alpha))
         schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
-        return TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
+        data = TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
+        if pairing.rates is None:
+            return data
+        rates = np.pad(pairing.rates, ((0, 0), (0, self.kernel.pairs - pairing.pairs)))
+        return data._replace(language=self.language, rates=rates)  # type: ignore[arg-type]
+
+    def _draw_pairs(
+        self, pairing: Pairing
+    ) -> tuple[Int[np.ndarray, " tokens"], Int[np.ndarray, " documents"]]:
+        """Give each token a pair, or drop it, by its word's chances. Also returns the lengths."""
+        slots, random = pairing.slots(), np.random.default_rng(0)
+        words, lengths = [], []
+        for start in range(0, self.counts.shape[0], _DRAWN_DOCUMENTS):
+            counts = self.counts[start : start + _DRAWN_DOCUMENTS]
+            cells = np.repeat(counts.indices.astype(np.int32) * slots.shape[1], counts.data)
+            drawn = slots.take(cells + random.integers(slots.shape[1], size=len(cells), dtype="u1"))
+            kept = np.flatnonzero(drawn >= 0)
+            words.append(drawn[kept])
+            lengths.append(np.diff(np.searchsorted(kept, counts.sum(axis=1).cumsum()), prepend=0))
+        return np.concatenate(words), np.concatenate(lengths, dtype=np.int32)
 
     def make_room(self, pairs: int) -> None:
         """Set the tables' rows. Every row costs time in each sweep, and a change recompiles."""
@@ -133,7 +171,7 @@ class EStep:
         block = float(layout.rows * layout.lanes)
         cells = (layout.documents + 2.0 * self.kernel.pairs) * search.padded
         searching = block * (search.widths[0] + search.padded // search.widths[0])
-        slots = layout.blocks * block
+        slots, chains = layout.blocks * block, -(-chains // group_count(self.mesh))
         return 4 * (6 * slots + chains * (3 * slots + 6 * cells + searching))
 
     def check_memory(self, chains: int) -> None:
@@ -193,7 +231,7 @@ class EStep:
     def _state_from(
         self, in_documents: np.ndarray, in_pairs: np.ndarray, data: TopicData, keys: np.ndarray
     ) -> Any:
-        """Topics for the tokens of a new matching, drawn from the counts of the last one."""
+        """Topics for the tokens of a new matching without rates, drawn from the last counts."""
         kernel, layout, chains = self.kernel, self.layout, len(keys)
         shape = (chains, layout.shards * layout.documents, kernel.search.padded)
         documents = np.zeros(shape, np.int32)

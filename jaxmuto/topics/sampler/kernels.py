@@ -10,6 +10,9 @@ and then the topic z of each token, of pair w in document d:
 
     Collapsed:    p(z = k) ~ (D_dk without the token + alpha) beta_kw,   a document in turn
     Uncollapsed:  p(z = k) ~ theta_dk beta_kw,  theta_d ~ Dirichlet(D_d + alpha),   all at once
+
+Where the languages have rates, `rates.py` keeps the draw of beta conjugate, and a token's weight is
+divided by its language's exposure to the topic.
 """
 
 from collections.abc import Callable
@@ -26,6 +29,7 @@ from jaxmuto.sampling.concentration import CountHistogram
 from jaxmuto.sampling.devices import SHARDS
 from jaxmuto.sampling.draws import Key
 from jaxmuto.sampling.tables import add, take
+from jaxmuto.topics.sampler import rates
 from jaxmuto.topics.sampler.packing import Tokens
 from jaxmuto.topics.sampler.token_draw import TopicSearch
 
@@ -44,12 +48,15 @@ class TopicData(NamedTuple):
     pairs: Int[Array, ""]
     """Pairs in use; the tables have room for `TopicKernel.pairs`."""
     alpha: Float[Array, ""] | Float[Array, "documents topics"]
-    """The prior of the document shares, per topic."""
+    """The prior of the topic proportions, per topic."""
     smoothing: Float[Array, ""]
     """The prior of the topics, per pair."""
     warm_sweeps: Int[Array, ""]
     """Sweeps at the start that search for a good mode and do not sample the posterior."""
     burn_in: Int[Array, ""]
+    language: Int[Array, " documents"] | None = None
+    rates: Float[Array, "languages pairs"] | None = None
+    """Both are None in the paper's model."""
 
 
 class TopicState(NamedTuple):
@@ -63,6 +70,7 @@ class TopicState(NamedTuple):
     document_sums: Float[Array, " document_cells"]
     pair_sums: Float[Array, "pairs topics"]
     summed: Int[Array, ""]
+    loads: rates.Loads | None = None
 
 
 def _when(condition: Array, update: Callable[[Any], Any], value: Any) -> Any:
@@ -100,23 +108,37 @@ class TopicKernel:
         empty = jnp.zeros(self.documents * self.search.padded, jnp.int32)
         moved = self._sweep(at_random, data.tokens, jnp.zeros_like(data.tokens.word), empty)
         sums = jnp.zeros(moved[1].shape, jnp.float32), jnp.zeros(moved[2].shape, jnp.float32)
-        return TopicState(*moved, data.alpha.mean(), data.smoothing, *sums, jnp.int32(0))
+        state = TopicState(*moved, data.alpha.mean(), data.smoothing, *sums, jnp.int32(0))
+        if data.rates is None:
+            return state
+        flat = jnp.tile(data.rates.sum(axis=1, keepdims=True) / data.pairs, self.topics)
+        return self._with_loads(jax.random.fold_in(key, 0), state, data, flat, data.smoothing)
 
     def step(self, key: Key, state: TopicState, data: TopicData, sweep: Array) -> TopicState:
         """One sweep."""
         topic_key, token_key, prior_key = jax.random.split(key, 3)
         alpha, smoothing, power = self._tempered(state, data, sweep)
-        beta = self.draw_beta(topic_key, state.pair_counts, smoothing, data.pairs, power)
+        beta = self.draw_beta(topic_key, state, data, smoothing, power)
+        exposures = None if data.rates is None else rates.exposures(data.rates, beta)
         assignments, document_counts, pair_counts = self.move_tokens(
-            token_key, state, data.tokens, alpha, self.search.widen(beta)
+            token_key, state, data, alpha, self.search.widen(beta), exposures
         )
         state = state._replace(
             assignments=assignments, document_counts=document_counts, pair_counts=pair_counts
         )
+        if exposures is not None:
+            load_key, prior_key = jax.random.split(prior_key)
+            state = self._with_loads(load_key, state, data, exposures, smoothing)
         return self._take_stock(prior_key, state, data, sweep)
 
     def move_tokens(
-        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
+        self,
+        key: Key,
+        state: TopicState,
+        data: TopicData,
+        alpha: Array,
+        beta: Array,
+        exposures: Float[Array, "languages topics"] | None,
     ) -> tuple[Array, Array, Array]:
         """New assignments, with their document and pair counts, given flat, widened tables."""
         raise NotImplementedError
@@ -126,6 +148,9 @@ class TopicKernel:
         documents, pairs = self._tallies(state, data)
         log_joint = concentration.log_evidence(documents, state.alpha)
         log_joint += concentration.log_evidence(pairs, state.smoothing)
+        if state.loads is not None and data.rates is not None:
+            arguments = state.pair_counts, data.rates, data.pairs, state.smoothing
+            log_joint += rates.log_evidence_change(state.loads, *arguments)
         tokens = jnp.maximum(data.lengths.sum(), 1)
         # A reciprocal and an integer sum leave the compiler no choice that changes a last digit.
         entropies = jnp.rint(jax.scipy.special.entr(pairs.totals * (1 / tokens)) * 2**20)
@@ -137,14 +162,10 @@ class TopicKernel:
         }
 
     def draw_beta(
-        self,
-        key: Key,
-        counts: Int[Array, "pairs topics"],
-        smoothing: Array,
-        pairs: Array,
-        power: Array,
+        self, key: Key, state: TopicState, data: TopicData, smoothing: Array, power: Array
     ) -> Float[Array, "pairs topics"]:
-        """The topics from their Dirichlets, raised to `power`. Each shard draws some pairs."""
+        """The topics from their posterior, raised to `power`. Each shard draws some pairs."""
+        counts, pairs = state.pair_counts, data.pairs
         part = -(-self.pairs // lax.axis_size(SHARDS))
         # Flat, since a row of topics seldom fills whole vector registers.
         cell = lax.axis_index(SHARDS) * part * self.topics + jnp.arange(part * self.topics)
@@ -152,6 +173,10 @@ class TopicKernel:
         own = lax.dynamic_slice_in_dim(jnp.pad(counts.ravel(), (0, spare)), cell[0], len(cell))
         shape = jnp.where(cell < pairs * self.topics, own + smoothing, 0)
         logs = draws.log_gamma(key, shape, cell).reshape(part, -1)
+        if state.loads is not None and data.rates is not None:
+            padded = jnp.pad(data.rates, ((0, 0), (0, spare // self.topics)))
+            own = lax.dynamic_slice_in_dim(padded, cell[0] // self.topics, part, axis=1)
+            logs = lax.optimization_barrier(logs - rates.log_gamma_rate(state.loads, own))
         weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
         weights = lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs]
         return weights * lax.optimization_barrier(1 / weights.sum(axis=0))
@@ -165,6 +190,20 @@ class TopicKernel:
 
     def _own_documents(self, tokens: Tokens) -> Int[Array, " documents"]:
         return tokens.first_document + jnp.arange(self.documents)
+
+    def _own_languages(self, data: TopicData) -> Int[Array, " documents"]:
+        assert data.language is not None
+        return take(data.language, self._own_documents(data.tokens))
+
+    def _with_loads(
+        self, key: Key, state: TopicState, data: TopicData, exposures: Array, smoothing: Array
+    ) -> TopicState:
+        rows = state.document_counts.reshape(self.documents, -1)
+        counts = jax.ops.segment_sum(rows, self._own_languages(data), len(exposures))
+        counts = lax.psum(counts[:, : self.topics], SHARDS)
+        return state._replace(
+            loads=rates.draw_loads(key, counts, exposures, data.pairs * smoothing)
+        )
 
     def _tempered(self, state: TopicState, data: TopicData, sweep: Array) -> tuple[Array, ...]:
         """This sweep's alpha, lambda and power of the topics: the model's own, once it is warm.
@@ -223,7 +262,11 @@ class TopicKernel:
 
         def resample(priors: tuple[Array, Array]) -> tuple[Array, ...]:
             keys = jax.random.split(key)
-            return tuple(map(concentration.resample, keys, self._tallies(state, data), priors))
+            documents, pairs = self._tallies(state, data)
+            if state.loads is not None and data.rates is not None:
+                slope = rates.smoothing_slope(state.loads, data.rates, data.pairs)
+                pairs = pairs._replace(totals=0 * pairs.totals, overflow=slope)
+            return tuple(map(concentration.resample, keys, (documents, pairs), priors))
 
         def accumulate(sums: tuple[Array, ...]) -> tuple[Array, ...]:
             # Tied to the sums, or XLA would convert the counts to floats in every sweep.
@@ -233,18 +276,29 @@ class TopicKernel:
         priors = (state.alpha, state.smoothing)
         if self.learn_priors:
             priors = _when(due & (sweep >= data.warm_sweeps), resample, priors)
-        sums = _when(due & (sweep >= data.burn_in), accumulate, state[-3:])
-        return TopicState(*state[:3], *priors, *sums)
+        sums = state.document_sums, state.pair_sums, state.summed
+        in_documents, in_pairs, summed = _when(due & (sweep >= data.burn_in), accumulate, sums)
+        state = state._replace(alpha=priors[0], smoothing=priors[1])
+        return state._replace(document_sums=in_documents, pair_sums=in_pairs, summed=summed)
 
 
 class Collapsed(TopicKernel):
-    """Topics drawn and document shares collapsed: a row of distinct documents at a time."""
+    """Topics drawn and topic proportions collapsed: a row of distinct documents at a time."""
 
     def move_tokens(
-        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
+        self,
+        key: Key,
+        state: TopicState,
+        data: TopicData,
+        alpha: Array,
+        beta: Array,
+        exposures: Float[Array, "languages topics"] | None,
     ) -> tuple[Array, Array, Array]:
+        tokens = data.tokens
         lanes = tokens.word.shape[-1]
         in_then_out = jnp.repeat(jnp.array([1, -1]), lanes)
+        if exposures is not None:
+            scales, languages = self.search.widen(1 / exposures), self._own_languages(data)
 
         # A row's draw is counted in the next step. Used at once, XLA would fuse the search into
         # every consumer and repeat it.
@@ -253,7 +307,8 @@ class Collapsed(TopicKernel):
             document, word, leaving, uniforms = row
             cells = jnp.concatenate([self._cells(last_document, last_drawn), leaving])
             counts = add(counts, cells, in_then_out)
-            drawn = self.search.draw(uniforms, counts, alpha, beta, document, word)
+            scaled = None if exposures is None else (scales, take(languages, document))
+            drawn = self.search.draw(uniforms, counts, alpha, beta, document, word, scaled)
             return (counts, document, drawn), last_drawn
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
@@ -267,15 +322,25 @@ class Collapsed(TopicKernel):
 
 
 class Uncollapsed(TopicKernel):
-    """Topics and document shares drawn: every token moves at once."""
+    """Topics and topic proportions drawn: every token moves at once."""
 
     def move_tokens(
-        self, key: Key, state: TopicState, tokens: Tokens, alpha: Array, beta: Array
+        self,
+        key: Key,
+        state: TopicState,
+        data: TopicData,
+        alpha: Array,
+        beta: Array,
+        exposures: Float[Array, "languages topics"] | None,
     ) -> tuple[Array, Array, Array]:
-        share_key, token_key = jax.random.split(key)
+        tokens = data.tokens
+        theta_key, token_key = jax.random.split(key)
         shape = self.table(state.document_counts + alpha)
         counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
-        theta = self.search.widen(draws.dirichlet(share_key, shape, counter=counter))
+        theta = draws.dirichlet(theta_key, shape, counter=counter)
+        if exposures is not None:
+            theta /= take(exposures, self._own_languages(data))
+        theta = self.search.widen(theta)
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block].ravel() for slots in tokens[:3])

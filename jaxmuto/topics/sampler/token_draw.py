@@ -44,16 +44,23 @@ class TopicSearch:
         word_table: Float[Array, " word_cells"],
         document: Int[Array, " tokens"],
         word: Int[Array, " tokens"],
+        scales: tuple[Float[Array, " language_cells"], Int[Array, " tokens"]] | None = None,
     ) -> Int[Array, " tokens"]:
-        """Topic k with weight (document_table[document, k] + smoothing) * word_table[word, k]."""
+        """Topic k with weight (document_table[document, k] + smoothing) * word_table[word, k].
+
+        `scales` is a third table to multiply by, with each token's row of it.
+        """
         top, rows = self.widths[0], self.padded // self.widths[0]
 
-        def weight(shape: tuple[int, ...], in_document: Array, in_word: Array) -> Array:
-            prior = take(smoothing.reshape(shape), in_document) if smoothing.ndim else smoothing
-            share = take(document_table.reshape(shape), in_document) + prior
-            return share * take(word_table.reshape(shape), in_word)
+        def weight(shape: tuple[int, ...], stride: int, offset: Array | int) -> Array:
+            def read(table: Array, row: Array) -> Array:
+                return take(table.reshape(shape), row * stride + offset)
 
-        parts = [weight((-1, top), document * rows + r, word * rows + r) for r in range(rows)]
+            prior = read(smoothing, document) if smoothing.ndim else smoothing
+            product = (read(document_table, document) + prior) * read(word_table, word)
+            return product if scales is None else product * read(*scales)
+
+        parts = [weight((-1, top), rows, r) for r in range(rows)]
         folds = [_fold(parts)]
         for width in self.widths[1:]:
             folds.append(_fold(jnp.split(folds[-1], folds[-1].shape[1] // width, axis=1)))
@@ -66,8 +73,7 @@ class TopicSearch:
             row, point = invert(point, cells)
             column += row * width
         column = lax.optimization_barrier(column)
-        in_document, in_word = document * self.padded + column, word * self.padded + column
-        cells = [weight((-1,), in_document + r * top, in_word + r * top) for r in range(rows)]
+        cells = [weight((-1,), self.padded, column + r * top) for r in range(rows)]
         return lax.optimization_barrier(column + categorical(uniforms[1], cells) * top)
 
 

@@ -2,7 +2,7 @@
 
 A score is a weighted sum of cosines. Three compare tf-idf vectors over all terms, the rare ones
 too: the query translated, the document translated, and both by rough spelling. The last compares
-topic shares. Document frequencies come from the collection, so no query bears on another.
+topic proportions. Document frequencies come from the collection, so no query bears on another.
 """
 
 import logging
@@ -15,12 +15,12 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
-from jaxmuto.sampling.devices import core_count
+from jaxmuto.machine import core_count
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics import ranking
 from jaxmuto.topics.fitted import Fitted
-from jaxmuto.topics.inference import ShareInference
-from jaxmuto.topics.search.terms import Glossary, Weights, spellings
+from jaxmuto.topics.inference import Inference
+from jaxmuto.topics.search.terms import Translator, Weights, spellings
 
 logger = logging.getLogger(__name__)
 
@@ -97,9 +97,7 @@ class _View:
 class SearchIndex:
     """One language's collection, ready for many searches."""
 
-    def __init__(
-        self, fitted: Fitted, infer: ShareInference, label: str, collection: Corpus
-    ) -> None:
+    def __init__(self, fitted: Fitted, infer: Inference, label: str, collection: Corpus) -> None:
         self.fitted, self.infer, self.label, self.ids = fitted, infer, label, collection.ids
         self._uses, self._terms = _uses(collection), collection.vocabulary
         self._topics = self._topic_vectors(collection, label)
@@ -137,7 +135,7 @@ class SearchIndex:
     def _views_from(self, label: str) -> list[tuple[float, _View, Features]]:
         """Each view's weight, its collection, and the features of a query's term."""
         if label not in self._views:
-            forth, back = (Glossary(self.fitted, *(label, self.label)[::way]) for way in (1, -1))
+            forth, back = (Translator(self.fitted, *(label, self.label)[::way]) for way in (1, -1))
             as_written = _View(self._uses, self._terms, back.parts)
             translated = _View(self._uses, self._terms, back.translations)
             self._views[label] = [
@@ -148,8 +146,8 @@ class SearchIndex:
         return self._views[label]
 
     def _topic_vectors(self, corpus: Corpus, label: str) -> Float[np.ndarray, "documents topics"]:
-        """Root shares less their mean, at unit length; zero for the prior's equal shares."""
-        roots = np.sqrt(self.infer(self.fitted.pair_counts(label, corpus)))
+        """Root proportions less their mean, at unit length; zero for the prior's equal ones."""
+        roots = np.sqrt(self.infer.proportions(label, corpus))
         roots -= roots.mean(axis=1, keepdims=True)
         lengths = np.linalg.norm(roots, axis=1, keepdims=True)
         return roots / np.where(lengths > 1e-5, lengths, np.inf)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from anyascii import anyascii
 
+from jaxmuto.text.compounds import CompoundSplitter
 from jaxmuto.topics.fitted import Fitted
 
 Weights = dict[str, float]
@@ -14,7 +15,6 @@ _LEAST_PROBABILITY = 0.02
 _MOST_TRANSLATIONS = 12
 _OWN_SPELLING = 0.5
 """The weight of a term as a translation of itself, which is right for most names."""
-_SHORTEST_COMPOUND, _SHORTEST_PART, _LONGEST_JOINT = 8, 4, 2
 _PREFIXES = (4, 6, None)
 _NO_SOUND = re.compile("[^a-z0-9]")
 # Letters that languages and transliterations swap for one sound, and doubled letters.
@@ -46,7 +46,7 @@ def spellings(terms: Sequence[str]) -> Iterator[Weights]:
         yield {whole[:length]: 1.0 for length in _PREFIXES}
 
 
-class Glossary:
+class Translator:
     """Weighted translations from one language of a model into another, through the first."""
 
     def __init__(self, fitted: Fitted, source: str, target: str) -> None:
@@ -54,7 +54,8 @@ class Glossary:
         self._steps = [
             _table(fitted, label, back) for label, back in steps if label != fitted.first
         ]
-        self._known = self._steps[0] if steps else fitted.languages[source].vocabulary.index
+        known = self._steps[0] if steps else fitted.languages[source].vocabulary.index
+        self._splitter = CompoundSplitter(known)
         self._rank = fitted.languages[target].vocabulary.index
 
     def parts(self, terms: Sequence[str]) -> Iterator[Weights]:
@@ -62,15 +63,7 @@ class Glossary:
         return map(self._parts, terms)
 
     def _parts(self, term: str) -> Weights:
-        known = self._known
-        if len(term) >= _SHORTEST_COMPOUND and term not in known:
-            for cut in range(_SHORTEST_PART - 1, len(term) - _SHORTEST_PART + 1):
-                if term[cut:] in known:
-                    ends = range(cut, max(cut - _LONGEST_JOINT, _SHORTEST_PART - 1) - 1, -1)
-                    start = [term[:end] for end in ends if term[:end] in known][:1]
-                    if start or len(term) - cut > _SHORTEST_PART:
-                        return dict.fromkeys([term, term[cut:], *start], 1.0)
-        return {term: 1.0}
+        return dict.fromkeys([term, *self._splitter.members(term)], 1.0)
 
     def translations(self, terms: Sequence[str]) -> Iterator[Weights]:
         """The heaviest translations of each term's parts; among equals, the commonest."""

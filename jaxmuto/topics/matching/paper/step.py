@@ -8,8 +8,8 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxmuto.topics.corpora import LanguagePair
 from jaxmuto.topics.matching.edges import Edges, assign_dense, identical_pairs
+from jaxmuto.topics.priors.language_pair import LanguagePair
 
 SEED_LETTERS = 6
 BACKGROUND_PRIOR = 0.01

@@ -1,88 +1,205 @@
 """The default method: grow each matching from its seed, by the words' profiles."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
 
 from jaxmuto.sampling.devices import check_memory, platform
 from jaxmuto.sampling.monitor import Arrays
-from jaxmuto.topics.corpora import LanguagePair
-from jaxmuto.topics.matching.edges import Edges, assign_sparse, merge
-from jaxmuto.topics.matching.problem import MATCHED_SHARE, REMEDY, MatchingProblem, Solution
-from jaxmuto.topics.matching.profile.step import ProfileStep, Topics, device_bytes
+from jaxmuto.topics.matching.edges import Edges, assign_sparse
+from jaxmuto.topics.matching.pairing import Apart, Pairing
+from jaxmuto.topics.matching.problem import LAST, MATCHED_SHARE, REMEDY, MatchingProblem, Solution
+from jaxmuto.topics.matching.profile.step import ProfileStep, device_bytes
+from jaxmuto.topics.matching.ties import TieTest
+from jaxmuto.topics.priors.language_pair import LanguagePair
+from jaxmuto.topics.settings import ProfileSettings
 
 logger = logging.getLogger(__name__)
 
 PASSES = 3
 """Matchings in one M-step: each gives the next its anchors."""
-CONFIDENT = 0.25
-"""A pair of this probability is always kept."""
 WEAK_SEED, WEAK_AGREEMENT, WEAK_SIGNIFICANCE = 10, 0.5, 3.0
 """Below this many pairs, standard deviations or standard errors, a seed earns a warning."""
+WEAK_DOCUMENTS, WEAK_SHARE = 100, 0.1
+"""So does a language with fewer documents, or a matching with less of a share of sure pairs."""
+
+Proportions = Sequence[Float[np.ndarray, "chains documents topics"]]
 
 
-def fit_by_profile(em: MatchingProblem) -> Solution:
-    """Match, and then sample the topics once more, with the M-step's tables freed."""
-    return em.finish(*_match(em))
+class Progress(NamedTuple):
+    """Where the matching of one pair of languages stands."""
+
+    matching: Edges
+    marginals: Edges
+    """Each candidate's probability of being in the matching."""
+    translations: Edges
+    """Each candidate's chance of being right."""
+    apart: Apart
+
+    def flat(self) -> Arrays:
+        """The arrays by name, for a checkpoint."""
+        return {f"{n}.{m}": x for n, part in enumerate(self) for m, x in enumerate(part)}
+
+    @classmethod
+    def from_flat(cls, arrays: Arrays) -> "Progress":
+        """The inverse of `flat`."""
+        first, second, third = (Edges(*(arrays[f"{n}.{m}"] for m in range(3))) for n in range(3))
+        return cls(first, second, third, (arrays["3.0"], arrays["3.1"]))
 
 
-def _match(em: MatchingProblem) -> tuple[list[Edges], list[Edges]]:
-    """Each later language's matching with the first, and the candidates that it came from."""
-    _check_memory(em)
-    with em.monitor.bar("word contexts", len(em.pairs)):
-        steps = [ProfileStep(pair) for pair in em.pairs]
-    seeds = [em.check_seed(step.pair, step.seed()) for step in steps]
-    for step, seed in zip(steps, seeds, strict=True):
-        _judge_seed(em, step.pair, len(seed.first), step.agreement(seed))
-    matchings, candidates = list(seeds), list(seeds)
-    for number in range(1, em.settings.rounds + 1):
-        shares = None
-        # Topics under a small seed say little, so the first of several rounds goes without.
-        if number > 1 or em.settings.rounds == 1:
-            shares = em.shares(em.e_step(em.pairing(merge(matchings)[0]), number))
-        for other, (step, seed) in enumerate(zip(steps, seeds, strict=True)):
-            topics = step.topic_profiles([shares[0], shares[other + 1]]) if shares else (None, None)
-            m_step = partial(_m_step, em, step, matchings[other], topics, len(seed.first), number)
-            found = em.monitor.remember(f"matching {number}.{other + 1}", m_step)
-            matchings[other] = Edges(*(found[name] for name in Edges._fields))
-            candidates[other] = Edges(*(found[f"all {name}"] for name in Edges._fields))
-    return matchings, candidates
+class Matcher:
+    """The M-steps of one pair of languages."""
 
+    def __init__(self, problem: MatchingProblem, pair: LanguagePair, settings: ProfileSettings):
+        self.problem, self.pair, self.settings = problem, pair, settings
+        self.step = ProfileStep(pair, settings)
+        seed = problem.check_seed(pair, self.step.seed())
+        self.seed = seed._replace(score=np.ones(len(seed.score)))
+        self.agreement = self.step.agreement(self.seed)
+        self.test = TieTest(pair.first, pair.second, self.seed, "none" not in settings.prior)
 
-def _m_step(
-    em: MatchingProblem, step: ProfileStep, matching: Edges, topics: Topics, seeds: int, number: int
-) -> Arrays:
-    """Round `number`. The matching has its full size after two thirds of all the fit's passes."""
-    pinned, passes = step.pair.pinned, PASSES * em.settings.rounds
-    full = MATCHED_SHARE * min(step.first.core, step.second.core)
-    with em.monitor.bar(f"matching, round {number}", PASSES) as show:
-        for own_pass in range(1, PASSES + 1):
-            done = PASSES * (number - 1) + own_pass
-            candidates = step.candidates(matching, topics, whole=done == passes)
-            ranked = pinned.extend(assign_sparse(candidates))
-            confident = int((ranked.score > CONFIDENT).sum())
-            if done < passes:
-                size = max(confident, round(seeds + (full - seeds) * min(1, 1.5 * done / passes)))
-            else:
-                size = em.settings.pairs or max(confident, min(seeds, WEAK_SEED))
-            matching = ranked.select(slice(max(size, len(pinned.first))))
-            show(own_pass)
-    everything = pinned.extend(candidates)._asdict()
-    return matching._asdict() | {f"all {name}": values for name, values in everything.items()}
-
-
-def _check_memory(em: MatchingProblem) -> None:
-    words = max(len(side.words) for side in em.sides)
-    needed = device_bytes(words, len(em.pairs), em.settings.chains * em.settings.topics)
-    sharing = len(em.mesh.local_devices) if platform(em.mesh) == "cpu" else 1
-    check_memory(em.mesh, needed / sharing, "vocabulary, topics or chains")
-
-
-def _judge_seed(em: MatchingProblem, pair: LanguagePair, seeds: int, agreement: float) -> None:
-    weak = seeds < WEAK_SEED or agreement < max(WEAK_AGREEMENT, WEAK_SIGNIFICANCE / seeds**0.5)
-    em.ties[pair.second.language].update(seed_agreement=round(agreement, 3), weak=weak)
-    if weak:
-        logger.warning(
-            "too little ties %s together (%d seed pairs, whose contexts agree by %.1f standard "
-            "deviations), so the matching is unreliable; %s",
-            *(pair.names, seeds, agreement, REMEDY),
+    def start(self) -> Progress:
+        """The seed, with no word apart."""
+        first, second = (
+            np.zeros(len(own.words), bool) for own in (self.pair.first, self.pair.second)
         )
+        return Progress(self.seed, self.seed, self.seed, (first, second))
+
+    def advance(self, last: Progress, proportions: Proportions | None, number: int) -> Progress:
+        """Round `number`. The matching has its full size after two thirds of the fit's passes."""
+        step, pinned, settings = self.step, self.pair.pinned, self.settings
+        apart = last.apart if proportions is None else self.set_apart(last.apart, proportions)
+        topics = (None, None) if proportions is None else step.topic_profiles(proportions)
+        passes, seeds = PASSES * settings.rounds, len(self.seed.first)
+        full, matching = MATCHED_SHARE * min(step.first.core, step.second.core), last.matching
+        with self.problem.monitor.bar(f"matching, round {number}", PASSES) as show:
+            for own_pass in range(1, PASSES + 1):
+                done = PASSES * (number - 1) + own_pass
+                marginals, translations = step.candidates(matching, topics, apart, done == passes)
+                ranked = pinned.extend(assign_sparse(translations))
+                likely = len(pinned.first) + int((marginals.score > settings.least_marginal).sum())
+                if done < passes:
+                    size = max(likely, round(seeds + (full - seeds) * min(1, 1.5 * done / passes)))
+                else:
+                    size = settings.pairs or max(likely, min(seeds, WEAK_SEED))
+                matching = ranked.select(slice(max(size, len(pinned.first))))
+                show(own_pass)
+        return Progress(matching, pinned.extend(marginals), pinned.extend(translations), apart)
+
+    def set_apart(self, apart: Apart, proportions: Proportions) -> Apart:
+        """Add the words that keep to the topics whose tie fails, on average over the chains."""
+        settings, chains = self.settings, list(zip(*proportions, strict=True))
+        leanings = [
+            self.test.leaning(own, self.test(own).failed(settings.least_tie)) for own in chains
+        ]
+        first, second = (
+            (own | (np.mean(leaning, axis=0) > settings.apart_leaning))
+            & ~np.isin(np.arange(len(own)), vouched)
+            for own, leaning, vouched in zip(
+                apart, zip(*leanings, strict=True), self.seed, strict=False
+            )
+        )
+        return first, second
+
+    def judge(self, matching: Edges) -> None:
+        """Record whether the evidence is enough for a matching, and warn if it is not."""
+        pair, seeds, agreement = self.pair, len(self.seed.first), self.agreement
+        documents = min(len(side.corpus.ids) for side in (pair.first, pair.second))
+        sure = float((matching.score > 0.5).mean()) if len(matching.score) else 0.0
+        least = max(WEAK_AGREEMENT, WEAK_SIGNIFICANCE / seeds**0.5)
+        faults = {
+            f"{seeds} seed pairs, whose contexts agree by {agreement:.1f} standard deviations": (
+                seeds < WEAK_SEED or agreement < least
+            ),
+            f"one has only {documents} documents": documents < WEAK_DOCUMENTS,
+            f"{sure:.0%} of the pairs are likelier right than wrong": sure < WEAK_SHARE,
+        }
+        causes = [cause for cause, found in faults.items() if found]
+        self.problem.evidence[pair.second.language].update(
+            seed_agreement=round(agreement, 3),
+            expected_accuracy=round(
+                100 * float(matching.score.sum()) / max(len(matching.score), 1), 1
+            ),
+            weak=bool(causes),
+            weak_because=causes,
+        )
+        if causes:
+            logger.warning(
+                "too little ties %s together (%s), so the matching is unreliable; give more text, "
+                "or %s",
+                *(pair.names, "; ".join(causes), REMEDY),
+            )
+
+
+def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solution:
+    """Match, and then sample the topics once more, with the M-step's tables freed."""
+    _check_memory(problem, settings)
+    with problem.monitor.bar("word contexts", len(problem.pairs)):
+        matchers = [Matcher(problem, pair, settings) for pair in problem.pairs]
+    if settings.matching_per_chain:
+        runs = [_match(problem, matchers, settings, chain) for chain in range(settings.chains)]
+        found = [_consensus(own, settings.pairs) for own in zip(*runs, strict=True)]
+    else:
+        found = _match(problem, matchers, settings, None)
+    for matcher, own in zip(matchers, found, strict=True):
+        matcher.judge(own.matching)
+    tests = [matcher.test for matcher in matchers]
+    del matchers, matcher
+    matchings = [own.matching for own in found]
+    problem.check_sizes(matchings)
+    pairing = _pairing(problem, found, settings)
+    estimates = problem.e_step(pairing, LAST)
+    return Solution(pairing, matchings, estimates, [own.translations for own in found], tests)
+
+
+def _match(
+    problem: MatchingProblem, matchers: list[Matcher], settings: ProfileSettings, chain: int | None
+) -> list[Progress]:
+    """The rounds of EM, for one chain or for all together."""
+    found = [matcher.start() for matcher in matchers]
+    for number in range(1, settings.rounds + 1):
+        proportions = None
+        # Topics under a small seed say little, so the first of several rounds goes without.
+        if number > 1 or settings.rounds == 1:
+            estimates = problem.e_step(_pairing(problem, found, settings), number, chain=chain)
+            proportions = problem.proportions(estimates)
+        for other, matcher in enumerate(matchers, 1):
+            both = proportions and [proportions[0], proportions[other]]
+            m_step = partial(matcher.advance, found[other - 1], both, number)
+            stage = f"matching {number}.{other}" + f" of chain {chain}" * bool(both and chain)
+            arrays = problem.monitor.remember(stage, lambda m_step=m_step: m_step().flat())  # type: ignore[misc]
+            found[other - 1] = Progress.from_flat(arrays)
+    return found
+
+
+def _pairing(problem: MatchingProblem, found: list[Progress], settings: ProfileSettings) -> Pairing:
+    matchings, marginals, _, apart = zip(*found, strict=True)
+    uses = [side.counts.sum(axis=0) for side in problem.sides]
+    return problem.weighed(
+        Pairing.uncertain(matchings, marginals, apart, uses, settings.rate_power)
+    )
+
+
+def _consensus(chains: Sequence[Progress], size: int | None) -> Progress:
+    """Of chains with their own matchings. A pair's score is the share of them that have it."""
+    matchings, marginals, translations, aparts = zip(*chains, strict=True)
+    first, second = (np.all(own, axis=0) for own in zip(*aparts, strict=True))
+    frequencies = Edges.mean([own._replace(score=np.ones(len(own.score))) for own in matchings])
+    # The mean score decides between pairs that are equally frequent.
+    order = Edges.mean([own._replace(score=1 + own.score / 4096) for own in matchings])
+    chosen = assign_sparse(order).select(
+        slice(size or int(np.median([len(m.score) for m in matchings])))
+    )
+    matching = chosen._replace(score=frequencies.scores_at(chosen))
+    return Progress(matching, Edges.mean(marginals), Edges.mean(translations), (first, second))
+
+
+def _check_memory(problem: MatchingProblem, settings: ProfileSettings) -> None:
+    words, mesh = max(len(side.words) for side in problem.sides), problem.mesh
+    needed = device_bytes(words, len(problem.pairs), settings.chains * settings.topics)
+    sharing = len(mesh.local_devices) if platform(mesh) == "cpu" else 1
+    check_memory(mesh, needed / sharing, "vocabulary, topics or chains")

@@ -19,43 +19,12 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 from scipy import sparse
 
-from jaxmuto.text.corpus import Corpus
-
 CONTEXTS = [np.round(16 / np.sqrt(np.arange(1, reach + 1))) / 16 for reach in (2, 15)]
 """A neighbour's weight at each distance, in the near and in the wide context. Sixteenths add up
 exactly, so no count depends on the order of the documents."""
 
-_FORMS, _SHORTEST_PART = 128, 4
+_FORMS = 128
 _PSEUDO_COUNT = 2.0
-
-
-def split_compounds(corpus: Corpus, words: Sequence[str]) -> Corpus:
-    """`corpus` over `words`, in which any other word counts as the words that begin and end it.
-
-    Compounds and derivations are too rare to be matched, but they hold many uses of their parts.
-    """
-    index = {word: place for place, word in enumerate(words)}
-    heads = {word[:_SHORTEST_PART] for word in words}
-    tails = {word[-_SHORTEST_PART:] for word in words}
-    parts = np.full((len(corpus.vocabulary), 2), -1, np.int32)
-    for number, word in enumerate(corpus.vocabulary):
-        if word in index:
-            parts[number, 0] = index[word]
-        elif _SHORTEST_PART + 1 < len(word) < 64:
-            cut = len(word)
-            if word[-_SHORTEST_PART:] in tails:
-                for start in range(3, len(word) - _SHORTEST_PART + 1):
-                    if word[start:] in index:
-                        cut, parts[number, 1] = start, index[word[start:]]
-                        break
-            if word[:_SHORTEST_PART] in heads:
-                for end in range(cut, _SHORTEST_PART - 1, -1):
-                    if word[:end] in index:
-                        parts[number, 0] = index[word[:end]]
-                        break
-    split = parts.take(corpus.words, axis=0).ravel()
-    kept = np.flatnonzero(split >= 0)
-    return Corpus(corpus.ids, list(words), split[kept], np.searchsorted(kept, 2 * corpus.offsets))
 
 
 class Baseline(NamedTuple):
@@ -97,26 +66,26 @@ def _per(table: Float[Array, "anchors words"], count: Array) -> Float[Array, "an
 
 
 def topic_profiles(
-    presence: sparse.csc_array, shares: Float[np.ndarray, "chains documents topics"]
+    presence: sparse.csc_array, proportions: Float[np.ndarray, "chains documents topics"]
 ) -> Float[np.ndarray, "chains*topics words"]:
-    """Each word's sum of whitened root shares, over its row of words x documents `presence`.
+    """Each word's sum of whitened root proportions, over its row of words x documents `presence`.
 
     The chains are stacked, so a dot product of two profiles is the mean of the chains'
     cosines, whatever their labels.
     """
     profiles = []
-    for roots in map(np.sqrt, shares):
+    for roots in map(np.sqrt, proportions):
         roots -= roots.mean(axis=0)
         precise = roots.astype(np.float64)
         variances, axes = np.linalg.eigh(precise.T @ precise)
         scales = np.maximum(variances, 1e-4 * variances[-1] + 1e-12) ** -0.5
         profile = (presence @ roots) @ ((axes * scales) @ axes.T).astype(np.float32)
-        length = np.linalg.norm(profile, axis=1, keepdims=True) * len(shares) ** 0.5
+        length = np.linalg.norm(profile, axis=1, keepdims=True) * len(proportions) ** 0.5
         profiles.append((profile / (length + 1e-20)).T.astype(jnp.bfloat16, order="C"))
     return np.vstack(profiles)
 
 
-def habits(counts: sparse.csr_array) -> Float[np.ndarray, "words 2"]:
+def usage(counts: sparse.csr_array) -> Float[np.ndarray, "words 2"]:
     """Each word's log relative frequency, and its burstiness: log uses per document that has it."""
     uses = counts.sum(axis=0)
     return np.log([uses / uses.sum(), uses / (counts > 0).sum(axis=0)]).T.astype(np.float32)

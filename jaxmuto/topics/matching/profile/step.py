@@ -2,45 +2,48 @@
 
 An edge's score is a sum of log odds: the cosine of each view of the two words, in standard
 deviations of unrelated words' cosines; the prior's evidence; and a penalty where the words differ
-in frequency or burstiness. The weights were fitted once, by logistic regression on German-English
-Wikipedia, and rounded.
+in frequency or burstiness. The weights are settings.
 """
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from jaxmuto.topics.corpora import LanguagePair, Side
+from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.edges import Edges, assign_sparse, identical_pairs
-from jaxmuto.topics.matching.profile import profiles
-from jaxmuto.topics.matching.profile.candidates import gather_candidates, match_probabilities
+from jaxmuto.topics.matching.pairing import Apart
+from jaxmuto.topics.matching.profile import calibration, profiles
+from jaxmuto.topics.matching.profile.candidates import Tile, gather_candidates, match_probabilities
+from jaxmuto.topics.matching.profile.grammar import grammar_views
 from jaxmuto.topics.matching.profile.tiles import CORE_TILES, TiledSide, Views, pad_tile, tile_size
+from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.priors.weights import EditPrior
 from jaxmuto.topics.ranking import among_best
+from jaxmuto.topics.settings import ProfileSettings
 
-VIEW_WEIGHTS = (0.5, 2.2, 1.2)
-"""Of the near context, the wide context and the topic profile."""
-HABIT_WEIGHTS = (0.4, 1.6)
-"""Of the differences in log frequency and in burstiness."""
-FORM_WEIGHT = 0.6
-"""Of the affinity that the matching shows between endings, and between lengths."""
-HUB_WEIGHT, USE_WEIGHT, TEMPERATURE = 0.35, 1.2, 1.5
-"""Of a word's crowding and of log uses; the sum is divided by the temperature."""
 HUB_EDGES = 10
 ANCHORS = (1024, 2048)
 """The most anchors in the near and in the wide context."""
-SEED_EVIDENCE = 7.5
-"""The prior's log odds above which a pair starts in the matching."""
 _ANCHOR_LETTERS, _ANCHOR_USES = 4, 3
+_LEAST_MARGINAL = 1e-5
 
 Topics = Sequence[Float[np.ndarray, "size words"] | None]
 """Each language's topic profiles, or None before there are any."""
 Rows = list[Float[Array, "tile size"]]
 """Views with a row for each word. A CPU is slow at bfloat16 products that have to transpose."""
+
+
+class Weights(NamedTuple):
+    """Of the terms of a tile's scores."""
+
+    views: tuple[float, ...]
+    usage: tuple[float, float]
+    form: float
 
 
 def _cosines(rows: Float[Array, "first size"], columns: Float[Array, "size second"]) -> Array:
@@ -68,18 +71,19 @@ def _score_tile(
     first: Rows,
     second: Views,
     spreads: Float[Array, " views"],
-    habits: tuple[Float[Array, "tile 2"], Float[Array, "tile 2"]],
+    weights: Weights,
+    usage: tuple[Float[Array, "tile 2"], Float[Array, "tile 2"]],
     forms: tuple[Int[Array, "tile 2"], Int[Array, "tile 2"]],
     affinity: Float[Array, "2 forms forms"],
     evidence: Float[Array, "tile tile"],
 ) -> Float[Array, "tile tile"]:
     scores = evidence
     for kind, table in enumerate(affinity):
-        scores += FORM_WEIGHT * table[:, forms[1][:, kind]][forms[0][:, kind]]
-    for a, b, weight, spread in zip(first, second, VIEW_WEIGHTS, spreads, strict=False):
+        scores += weights.form * table[:, forms[1][:, kind]][forms[0][:, kind]]
+    for a, b, weight, spread in zip(first, second, weights.views, spreads, strict=False):
         scores += weight / spread * _cosines(a, b)
-    for kind, weight in enumerate(HABIT_WEIGHTS):
-        scores -= weight * jnp.abs(habits[0][:, kind, None] - habits[1][:, kind])
+    for kind, weight in enumerate(weights.usage):
+        scores -= weight * jnp.abs(usage[0][:, kind, None] - usage[1][:, kind])
     return scores
 
 
@@ -93,8 +97,9 @@ def device_bytes(words: int, language_pairs: int, topic_size: int) -> int:
 class ProfileStep:
     """Scores the edges between the words of one pair of languages."""
 
-    def __init__(self, pair: LanguagePair) -> None:
-        self.pair = pair
+    def __init__(self, pair: LanguagePair, settings: ProfileSettings) -> None:
+        self.pair, self.settings = pair, settings
+        self._twins = _twins(pair.first, pair.second), _twins(pair.second, pair.first)
         sizes = len(pair.first.words), len(pair.second.words)
         self.tile = tile_size(max(sizes))
         rare = _shared_rare_words(pair.first, pair.second)
@@ -117,10 +122,12 @@ class ProfileStep:
     def seed(self) -> Edges:
         """The pairs that need no profile: pinned, strongly backed by the prior, or identical."""
         pair, tiles = self.pair, self._core_evidence
-        backed = gather_candidates(
-            [tile for (r, _), tile in tiles.items() if r == row] for row in range(CORE_TILES)
+        backed, _ = gather_candidates(
+            [(tile, tile) for (r, _), tile in tiles.items() if r == row]
+            for row in range(CORE_TILES)
         )
-        seed = pair.pinned.extend(assign_sparse(backed.apart_from(pair.pinned), SEED_EVIDENCE))
+        backed = assign_sparse(backed.apart_from(pair.pinned), self.settings.seed_evidence)
+        seed = pair.pinned.extend(backed)
         return seed.extend(pair.prior.allowed(identical_pairs(pair.first.words, pair.second.words)))
 
     def agreement(self, seed: Edges) -> float:
@@ -131,14 +138,38 @@ class ProfileStep:
         products = a[seed.first].astype(np.float32) * b.T[seed.second].astype(np.float32)
         return float(products.sum() / max(len(products), 1) / spreads[1])
 
-    def topic_profiles(self, shares: Sequence[np.ndarray]) -> Topics:
-        """Both languages' topic profiles, from their chains x documents x topics shares."""
-        both = zip((self.first, self.second), shares, strict=True)
+    def topic_profiles(self, proportions: Sequence[np.ndarray]) -> Topics:
+        """Both languages' topic profiles, from their chains x documents x topics proportions."""
+        both = zip((self.first, self.second), proportions, strict=True)
         return [profiles.topic_profiles(side.presence, own) for side, own in both]
 
-    def candidates(self, matching: Edges, topics: Topics, whole: bool) -> Edges:
-        """Each word's likeliest partners with their probabilities, given the last matching."""
-        first, second = self.first, self.second
+    def candidates(
+        self, matching: Edges, topics: Topics, apart: Apart, whole: bool
+    ) -> tuple[Edges, Edges]:
+        """Each word's likeliest partners, with their marginals and with their chances."""
+        found = self.weigh(*gather_candidates(self.tiles(matching, topics, whole)), apart)
+        if found is None:
+            return Edges.of([]), Edges.of([])
+        kept = found.marginal > _LEAST_MARGINAL
+        edges = found.edges.select(kept)
+        chances = calibration.chances(found)[kept]
+        return edges._replace(score=found.marginal[kept]), edges._replace(score=chances)
+
+    def tiles(
+        self, matching: Edges, topics: Topics, whole: bool, weights: Weights | None = None
+    ) -> Iterator[Iterator[Tile]]:
+        """The scores of all edges given the last matching, a row of tiles at a time."""
+        first, second, own = self.first, self.second, self.settings
+        weights = weights or Weights(
+            (
+                own.near_context_weight,
+                own.wide_context_weight,
+                own.grammar_weight,
+                own.topic_profile_weight,
+            ),
+            (own.frequency_weight, own.burstiness_weight),
+            own.ending_weight,
+        )
         tiles = None if whole else CORE_TILES
         # The first language's views are used once, so only the second's are all held.
         rows, others = (islice(views, tiles) for views in self._views(matching, topics))
@@ -147,17 +178,16 @@ class ProfileStep:
         affinity = profiles.affinity(first.forms[matching.first], second.forms[matching.second])
         affinity *= any(isinstance(prior, EditPrior) for prior in self.pair.prior.priors)
 
-        def score(r: int, views: Rows) -> Iterator[Float[Array, "tile tile"]]:
+        def score(r: int, views: Rows) -> Iterator[Tile]:
             for c, other in enumerate(columns):
                 i, j = first.tiles[r], second.tiles[c]
-                habits = first.habits[i], second.habits[j]
-                forms = first.forms[i], second.forms[j]
+                usage, forms = (first.usage[i], second.usage[j]), (first.forms[i], second.forms[j])
                 kept = self._core_evidence.get((r, c))
                 evidence = self._evidence(i, j) if kept is None else kept
-                yield _score_tile(views, other, spreads, habits, forms, affinity, evidence)
+                terms = spreads, weights, usage, forms, affinity, evidence
+                yield _score_tile(views, other, *terms), evidence
 
-        edges = gather_candidates(score(*row) for row in enumerate(chain([commonest], rows)))
-        return self._as_probabilities(edges.apart_from(self.pair.pinned))
+        return (score(*row) for row in enumerate(chain([commonest], rows)))
 
     def _views(self, matching: Edges, topics: Topics) -> tuple[Iterator[Rows], Iterator[Views]]:
         """Each language's tiles. The anchors are the core's pairs, then rare words spelt alike."""
@@ -166,9 +196,11 @@ class ProfileStep:
         rare = Edges(first.rare_anchors, second.rare_anchors, np.zeros(len(first.rare_anchors)))
         anchors = core.extend(rare).select(slice(self.widths[-1]))
         anchors = anchors._replace(score=self._uses(anchors)).best()
+        grammar = grammar_views(first.grammar, second.grammar, matching)
+        others = [[x for x in own if x is not None] for own in zip(grammar, topics, strict=True)]
         return (
-            map(_as_rows, first.views(anchors.first, self.widths, topics[0])),
-            second.views(anchors.second, self.widths, topics[1]),
+            map(_as_rows, first.views(anchors.first, self.widths, others[0])),
+            second.views(anchors.second, self.widths, others[1]),
         )
 
     def _uses(self, edges: Edges) -> Int[np.ndarray, " edges"]:
@@ -177,15 +209,39 @@ class ProfileStep:
             self.first.frequencies[edges.first], self.second.frequencies[edges.second]
         )
 
-    def _as_probabilities(self, edges: Edges) -> Edges:
-        if not len(edges.first):
-            return edges
+    def weigh(
+        self, edges: Edges, prior: Float[np.ndarray, " edges"], apart: Apart
+    ) -> calibration.Candidates | None:
+        """The marginals of the candidates whose words are free, with all else that is known."""
+        pinned, settings = self.pair.pinned, self.settings
+        free = ~np.isin(edges.first, pinned.first) & ~np.isin(edges.second, pinned.second)
+        free &= ~apart[0][edges.first] & ~apart[1][edges.second]
+        if not free.any():
+            return None
+        edges, prior = edges.select(free), prior[free]
         crowd = _crowding(edges.first, edges.score) + _crowding(edges.second, edges.score)
-        uses = np.log(self._uses(edges))
+        documents = np.minimum(
+            *(
+                np.log(side.frequencies[words]) - side.usage[words, 1]
+                for side, words in ((self.first, edges.first), (self.second, edges.second))
+            )
+        )
         # An edge stands out against its words' other candidates, and rare words are less sure.
-        odds = edges.score - crowd.mean() / 2 - HUB_WEIGHT * (crowd - crowd.mean())
-        odds += USE_WEIGHT * (uses - uses.mean())
-        return edges._replace(score=match_probabilities(edges._replace(score=odds / TEMPERATURE)))
+        odds = edges.score - crowd.mean() / 2 - settings.hub_weight * (crowd - crowd.mean())
+        odds += settings.documents_weight * (documents - documents.mean())
+        marginal = match_probabilities(edges._replace(score=odds / settings.temperature))
+        (first, same), (second, _) = self._twins
+        twins = (first[edges.first] + second[edges.second]) * (same[edges.first] != edges.second)
+        return calibration.Candidates(edges, marginal, prior, self._uses(edges), documents, twins)
+
+
+def _twins(
+    side: Side, other: Side
+) -> tuple[Float[np.ndarray, " words"], Int[np.ndarray, " words"]]:
+    """How common each word's own spelling is in the other corpus, and its place there or -1."""
+    uses = np.log1p([(other.uses.get(word, 0), side.uses[word]) for word in side.words])
+    places = np.array([other.index.get(word, -1) for word in side.words])
+    return np.minimum(uses[:, 0] / uses[:, 1], 1), places
 
 
 def _crowding(

@@ -7,15 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from jaxmuto.text.compounds import split_compounds
 from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.neighbours import Neighbours
 from jaxmuto.topics.matching.profile import profiles
+from jaxmuto.topics.matching.profile.grammar import grammar_features
 
 TILE, CORE_TILES = 2560, 2
 """Until the last pass only the core is matched: the commonest words, those of the first tiles."""
 
 Views = list[Float[Array, "size tile"]]
-"""The near context, the wide context and, once there are topics, the topic profile."""
+"""The near context, the wide context, the grammar and, once there are topics, the topic profile."""
 
 
 def tile_size(words: int) -> int:
@@ -42,12 +44,13 @@ class TiledSide:
         self.tiles = [slice(start, start + tile) for start in range(0, self.size, tile)]
         self.core = min(self.size, CORE_TILES * tile)
         words = [*side.words, *(word for word in rare_anchors if word not in side.index)]
-        corpus = profiles.split_compounds(side.corpus, words)
+        corpus = split_compounds(side.corpus, words)
         index = {word: place for place, word in enumerate(words)}
         self.rare_anchors = np.array([index[word] for word in rare_anchors], np.int64)
         self.frequencies = np.array([side.uses[word] for word in words])
         self.presence = corpus.counts()[:, : self.size].astype(np.float32).log1p().T
-        self.habits = pad_tile(profiles.habits(side.counts), (len(self.tiles) * tile, 2))
+        self.grammar = grammar_features(side.grammar)
+        self.usage = pad_tile(profiles.usage(side.counts), (len(self.tiles) * tile, 2))
         self.forms = pad_tile(profiles.forms(side.words), (len(self.tiles) * tile, 2))
         self._anchor_words = np.union1d(np.arange(self.core), self.rare_anchors)
         self._neighbours = Neighbours(corpus, self._anchor_words, len(profiles.CONTEXTS[-1]))
@@ -69,9 +72,12 @@ class TiledSide:
         self,
         anchors: Int[np.ndarray, " anchors"],
         widths: Sequence[int],
-        topics: Float[np.ndarray, "size words"] | None,
+        others: Sequence[Float[np.ndarray, "size words"]],
     ) -> Iterator[Views]:
-        """One tile's views after another. Each context takes its width of the first `anchors`."""
+        """One tile's views after another. Each context takes its width of the first `anchors`.
+
+        The `others` are whole views that the host has made.
+        """
         places = np.array([np.searchsorted(self._anchor_words, anchors), anchors], np.int32)
         baselines: list[profiles.Baseline | None] = [None] * len(widths)
         for number, tile in enumerate(self.tiles):
@@ -83,6 +89,7 @@ class TiledSide:
                     counts, rows, words - tile.start, baselines[kind]
                 )
                 views.append(view)
-            if topics is not None:
-                views.append(jax.device_put(pad_tile(topics[:, tile], (len(topics), self.tile))))
+            for view in others:
+                part = view[:, tile].astype(jnp.bfloat16)
+                views.append(jax.device_put(pad_tile(part, (len(view), self.tile))))
             yield views

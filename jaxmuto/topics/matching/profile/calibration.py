@@ -1,0 +1,74 @@
+"""From the scores of a pair of languages' candidates to each one's chance of being right.
+
+A matching's marginals say which partner is best, not whether any is right: where the true partner
+is outside the vocabulary, a near miss wins clearly. A logistic regression corrects for that. Its
+weights come from `experiments/calibration/matching_weights.py`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy.special import expit, logit
+
+from jaxmuto.topics.matching.edges import Edges
+
+_BEST_PAIRS = 300
+
+WEIGHTS = {"marginal": 1.0}
+
+
+class Candidates(NamedTuple):
+    """What is known of each candidate edge."""
+
+    edges: Edges
+    """With their summed scores."""
+    marginal: Float[np.ndarray, " edges"]
+    prior: Float[np.ndarray, " edges"]
+    """The prior's part of the score."""
+    uses: Int[np.ndarray, " edges"]
+    """Of the rarer word."""
+    documents: Float[np.ndarray, " edges"]
+    """The log number of documents that hold a word, for the word where it is less."""
+    twins: Float[np.ndarray, " edges"]
+    """How far the other corpus has either word in its own spelling, and so as a better partner."""
+
+
+def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
+    """The regression's inputs."""
+    edges, prior = found.edges, found.prior
+    profile = edges.score - prior
+    # How well the surest pairs' profiles agree tells how much the corpora have to say at all.
+    quality = profile[np.argsort(-found.marginal, kind="stable")[:_BEST_PAIRS]].mean()
+    odds = logit(found.marginal.clip(1e-4, 1 - 1e-4))
+    return {
+        "constant": np.ones(len(odds)),
+        "marginal": odds,
+        "sure": np.maximum(odds, 0),
+        "prior": np.minimum(prior, 14),
+        "some prior": prior.clip(0, 4),
+        "profile": profile,
+        "quality": np.full(len(odds), quality),
+        "documents": found.documents,
+        "uses": np.log(found.uses),
+        "twins": found.twins,
+        "score behind": _behind(edges, edges.score),
+        "profile behind": _behind(edges, profile),
+        "prior behind": _behind(edges, prior),
+    }
+
+
+def chances(found: Candidates) -> Float[np.ndarray, " edges"]:
+    """Each candidate's chance of being a translation."""
+    inputs = features(found)
+    return expit(sum(weight * inputs[name] for name, weight in WEIGHTS.items()))
+
+
+def _behind(edges: Edges, values: Float[np.ndarray, " edges"]) -> Float[np.ndarray, " edges"]:
+    """How far each edge's value is below the best of its two words, on average."""
+    total = np.zeros(len(values))
+    for words in edges[:2]:
+        best = np.full(words.max() + 1, -np.inf)
+        np.maximum.at(best, words, values)
+        total += best[words] - values
+    return total / 2

@@ -1,0 +1,113 @@
+"""Whether a topic is the same theme in two languages, on evidence that the matching did not make.
+
+The *witnesses* are the words that both corpora spell alike, past the vocabulary cap too, and the
+pairs that the prior vouches for. In each language, a witness is typical of a topic by the square of
+(observed - expected) / sqrt(expected) over the topic's documents, where that is positive. A topic's
+*tie* is the cosine of its two sides, rescaled so that unrelated topics have 0.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from anyascii import anyascii
+from jaxtyping import Bool, Float
+from scipy import sparse
+
+from jaxmuto.topics.corpora import Side
+from jaxmuto.topics.matching.edges import Edges
+
+_LETTERS, _SHORTEST = 6, 4
+
+Proportions = Float[np.ndarray, "documents topics"]
+
+
+class Ties(NamedTuple):
+    """Each topic's tie between the first language and each other one."""
+
+    strength: Float[np.ndarray, "*others topics"]
+    testable: Float[np.ndarray, "*others topics"]
+    """The part of the topic's typical words that are witnesses, on the side where that is less."""
+
+    def shared(self, least: float) -> Bool[np.ndarray, "*others topics"]:
+        """Whether the witnesses show one theme."""
+        return self.strength >= least
+
+    def failed(self, least: float) -> Bool[np.ndarray, "*others topics"]:
+        """Whether they show two. Few witnesses tie even a true topic weakly, and fail none."""
+        usual = np.quantile(self.strength, 0.75, axis=-1, keepdims=True)
+        return self.strength < np.where(usual >= 2.2 * least, least, -np.inf)
+
+
+class TieTest:
+    """The witnesses of one pair of languages, and the documents that hold them."""
+
+    def __init__(self, first: Side, second: Side, vouched: Edges, roughly: bool = True) -> None:
+        """Unless spellings count `roughly`, only identical ones do."""
+        sides = first, second
+        keys = [_spellings(side.corpus.vocabulary, roughly) for side in sides]
+        for number, (i, j) in enumerate(zip(vouched.first, vouched.second, strict=True)):
+            words = first.words[i], second.words[j]
+            if keys[0].get(words[0], 0) != keys[1].get(words[1], 1):
+                keys[0][words[0]] = keys[1][words[1]] = f"\t{number}"
+        witnesses = sorted(set(keys[0].values()) & set(keys[1].values()))
+        column = dict(zip(witnesses, range(len(witnesses)), strict=True))
+        self._held, self._words, self._is_witness = [], [], []
+        for side, own in zip(sides, keys, strict=True):
+            table = [column.get(own.get(term, ""), -1) for term in side.corpus.vocabulary]
+            held = side.corpus.recode(witnesses, np.array(table, np.int32)[:, None]).counts()
+            self._held.append(_presence(held))
+            self._words.append(_presence(side.counts))
+            self._is_witness.append(np.array([own.get(word) in column for word in side.words]))
+
+    def __call__(self, proportions: Sequence[Proportions]) -> Ties:
+        """From the topic proportions of both languages' documents."""
+        first, second = map(_typicality, self._held, proportions)
+        cosines = _unit(first).T @ _unit(second)
+        apart = cosines[~np.eye(len(cosines), dtype=bool)]
+        chance = min(float(np.median(apart)), 0.5) if len(apart) else 0
+        typical = map(_typicality, self._words, proportions)
+        parts = [
+            x[w].sum(0) / (x.sum(0) + 1e-20) for x, w in zip(typical, self._is_witness, strict=True)
+        ]
+        return Ties(((cosines.diagonal() - chance) / (1 - chance)).clip(0, 1), np.minimum(*parts))
+
+    def leaning(
+        self, proportions: Sequence[Proportions], topics: Bool[np.ndarray, " topics"]
+    ) -> list[Float[np.ndarray, " words"]]:
+        """How far each language's words keep to `topics`: 0 like the corpus, 1 entirely."""
+        found = []
+        for words, own in zip(self._words, proportions, strict=True):
+            inside, holders = words.T @ own[:, topics].sum(axis=1), words.sum(axis=0)
+            usual = inside.sum() / holders.sum()
+            found.append((inside / holders - usual) / max(1 - usual, 1e-6))
+        return found
+
+
+def _spellings(terms: Sequence[str], roughly: bool) -> dict[str, str]:
+    """Each term's key: itself or, `roughly`, its first letters in transliteration."""
+    if not roughly:
+        return {term: term for term in terms}
+    plain = {term: (term if term.isascii() else anyascii(term)) for term in terms}
+    return {
+        term: spelt[:_LETTERS].lower() if spelt.isalpha() else spelt.lower()
+        for term, spelt in plain.items()
+        if len(spelt) >= _SHORTEST or not (spelt.isalpha() and spelt.islower())
+    }
+
+
+def _presence(counts: sparse.csr_array) -> sparse.csr_array:
+    ones = np.ones(counts.nnz, np.float32)
+    return sparse.csr_array((ones, counts.indices, counts.indptr), counts.shape)
+
+
+def _typicality(
+    held: sparse.csr_array, proportions: Proportions
+) -> Float[np.ndarray, "words topics"]:
+    observed = held.T @ proportions
+    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0) / max(observed.sum(), 1))
+    return np.maximum(observed - expected, 0) ** 2 / (expected + 0.5)
+
+
+def _unit(columns: np.ndarray) -> np.ndarray:
+    return columns / (np.linalg.norm(columns, axis=0) + 1e-20)

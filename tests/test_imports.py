@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 
@@ -46,6 +47,14 @@ def test_imports_point_one_way():
         if part != own and DEPTH[part] <= DEPTH[own]
     ]
     assert MODULES and not backwards
+
+
+def test_no_class_name_is_defined_twice():
+    trees = (ast.parse(path.read_text("utf-8")) for path in MODULES)
+    names = Counter(
+        own.name for tree in trees for own in tree.body if isinstance(own, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_flat_names_are_whole():

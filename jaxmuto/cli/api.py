@@ -65,8 +65,8 @@ SECTIONS = {
     ],
 }
 """The names under `jaxmuto` that the page describes."""
-_PASSED_ON = ("Monitor", "Gibbs")
-"""Users make these and hand them over, and call none of their methods."""
+_ONLY = {"Monitor": [], "Gibbs": [], "SiteDraws": ["summary"]}
+"""The methods that users call, of the classes whose other methods serve the package."""
 _SECTION = re.compile(r"^([A-Z][\w ]+)\n-{3,}\n", re.M)
 _ENTRY = re.compile(r"^(\S.*)\n((?:[ ].*\n|\n)*)", re.M)
 
@@ -95,8 +95,8 @@ def definition(name: str) -> ast.ClassDef | Function:
 
 def methods(node: ast.ClassDef) -> list[Function]:
     """The methods of a class that users call."""
-    is_opaque = node.name in _PASSED_ON
-    return [own for own in _functions(node) if not _is_property(own) and not is_opaque]
+    found = (own for own in _functions(node) if not _is_property(own))
+    return [own for own in found if own.name in _ONLY.get(node.name, [own.name])]
 
 
 def sections(node: ast.ClassDef | Function) -> dict[str, str]:
@@ -118,7 +118,8 @@ def _entry(node: ast.ClassDef | Function) -> Iterator[str]:
         if isinstance(own, Function) and own.name == "__init__":
             yield from _signature(node.name, own)
     yield from _docstring(node)
-    if not node.name.endswith("Settings"):  # Those have a page of their own.
+    # Settings have a page of their own.
+    if not node.name.endswith("Settings") and "Attributes" not in sections(node):
         yield from _table(["Attribute", "Type", "Holds"], list(_attributes(node)))
     for method in methods(node):
         yield from (f"#### `{node.name}.{method.name}`", "", *_entry(method))

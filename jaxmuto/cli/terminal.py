@@ -27,7 +27,7 @@ def complain(text: str) -> None:
 
 
 def cell(value: object) -> str:
-    """A figure as tables show it."""
+    """A value as tables show it."""
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
     return "" if value is None else plain(value)

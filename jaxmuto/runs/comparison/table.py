@@ -28,11 +28,13 @@ class ComparisonTable:
     """The runs of one experiment, or those of one model that have no grid of their own."""
 
     name: str
+    """The experiment's name, or else the model's."""
     settings: list[str]
     """The columns that tell the groups apart."""
     metrics: list[str]
     """The metrics that are shown."""
     groups: list[SeedGroup]
+    """The rows, each with its `settings` and its `runs`."""
     contrasts: list[tuple[SeedGroup, SeedGroup]]
     """Each group that has a baseline, with that baseline."""
 

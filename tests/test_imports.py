@@ -35,7 +35,7 @@ def imported_parts(source):
             assert not getattr(node, "level", 0), "imports are absolute"
             start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             paths = ((start + alias.name).split(".") for alias in node.names)
-            yield from (path[1] for path in paths if path[0] == "jaxmuto")
+            yield from (path[1] for path in paths if path[0] == "jaxmuto" and path[1:])
 
 
 def test_imports_point_one_way():

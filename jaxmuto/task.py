@@ -67,6 +67,8 @@ class Task(ABC):
     inputs_class: ClassVar[type[Inputs]]
     settings_class: ClassVar[type[MethodSettings]]
     score_class: ClassVar[type[Settings]]
+    names_or_folders: ClassVar[tuple[str, ...]] = ()
+    """The settings that are a path only if such a folder exists."""
     tables: ClassVar[tuple[str, ...]] = ()
     """The files that `write_tables` adds to a run folder."""
 
@@ -124,6 +126,10 @@ class Task(ABC):
             valid += ["grid", "experiments", "model", "name"]
             raise InputError(f"unknown setting {name!r}; {suggest(name, valid)}")
         files = {name: values.pop(name) for name in cls.inputs_class.model_fields if name in values}
+        for name in cls.names_or_folders:
+            typed = values.get(name)
+            if typed and isinstance(typed, str) and (folder := locate(Path(typed))).is_dir():
+                values[name] = str(folder)
         task = cls(
             _validated(cls.inputs_class, files, locate),
             _validated(cls.settings_class, values, locate),
@@ -135,8 +141,11 @@ class Task(ABC):
 
     def config(self) -> dict[str, Any]:
         """The task as a config's keys, with every default filled in."""
+        keys = _without_none(dict([*self.settings, *self.inputs]))
+        named = {name: Path(keys[name]) for name in self.names_or_folders if keys.get(name)}
+        keys |= {name: folder for name, folder in named.items() if folder.is_dir()}
         score = {} if self.score is None else {SCORE: _without_none(dict(self.score))}
-        return {"model": self.kind, **_without_none(dict([*self.settings, *self.inputs])), **score}
+        return {"model": self.kind, **keys, **score}
 
     def method_defaults(self) -> dict[str, dict[str, Any]]:
         """Under the method's name, the values of `config` that another would fill in otherwise."""

@@ -110,7 +110,7 @@ def _values(field: FieldInfo) -> Iterator[str]:
     for bound in field.metadata:
         for name, sign in _BOUNDS.items():
             if (limit := getattr(bound, name, None)) is not None:
-                yield f"{sign} {limit:,}"
+                yield f"{sign} {limit:,}".removesuffix(".0")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from string import Template
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.inputs import FunctionPath
@@ -151,9 +151,12 @@ class Axes:
         """An override's paths start at the working folder, not at the config."""
         if isinstance(value, Mapping):
             return {name: self._from_here(key, item) for name, item in value.items()}
+        annotation = self.fields[key].annotation
         if isinstance(value, list | tuple):
-            return [self._from_here(key, item) for item in value]
-        if value == "-" or not {Path, FunctionPath} & leaf_types(self.fields[key].annotation):
+            are_words = _allows(annotation, tuple[str, ...])
+            return value if are_words else [self._from_here(key, item) for item in value]
+        is_folder = key in self.kind.names_or_folders and typed_path(str(value)).is_dir()
+        if value == "-" or not (is_folder or {Path, FunctionPath} & leaf_types(annotation)):
             return value
         return str(typed_path(str(value)).absolute()).replace("$", "$$")
 
@@ -166,6 +169,10 @@ def filled_in(config: Mapping[str, Any]) -> set[str]:
     ):
         raise InputError(f"{DEFAULTS} holds a table for a method, as in a run's config.toml")
     return {key for table in methods.values() for key in table if config.get(key) == table[key]}
+
+
+def _allows(annotation: Any, part: Any) -> bool:
+    return annotation == part or any(_allows(own, part) for own in get_args(annotation))
 
 
 def _environment() -> dict[str, str]:

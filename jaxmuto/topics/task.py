@@ -80,6 +80,7 @@ class TopicTask(Task):
     inputs_class = TopicInputs
     settings_class = TopicSettings
     score_class = TopicProtocolSettings
+    names_or_folders = ("encoder",)
     tables = ("matching.tsv", "documents.tsv", "topics.tsv", "summary.tsv")
 
     inputs: TopicInputs

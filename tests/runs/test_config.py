@@ -58,6 +58,23 @@ def test_paths_start_at_the_config_and_overrides_at_the_working_folder(read):
     assert task.settings.dictionary == (Path.cwd() / "mine",)
 
 
+def test_an_encoder_is_an_input_if_it_is_a_folder(read):
+    for folder in ("configs/near", "far"):
+        Path(folder).mkdir()
+    for task, folder in [
+        (read(TOPICS + 'encoder = "near"')[Path()], Path("configs/near")),
+        (read(TOPICS, "encoder=far")[Path()], Path.cwd() / "far"),
+    ]:
+        assert task.settings.encoder == str(folder) and folder in task.paths()
+    named = read(TOPICS + 'encoder = "owner/model"')[Path()]
+    assert named.config()["encoder"] == "owner/model" and len(named.paths()) == 2
+
+
+def test_an_overrides_words_are_no_paths(read):
+    [task] = read(TOPICS, 'stop_words.de=["und"]', "stop_words.en=list").values()
+    assert task.settings.stop_words == {"de": ("und",), "en": Path.cwd() / "list"}
+
+
 def test_overrides_reach_the_experiments_that_have_the_key(read):
     tasks = read(BOTH, "seed=3", "topics=[5, 10]", "disjoint_halves=false", "prior=ding")
     assert list(map(str, tasks)) == [

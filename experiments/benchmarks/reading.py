@@ -41,7 +41,11 @@ def speeds(data: Path, folder: Path) -> Iterator[tuple[str, str]]:
     articles = read_documents(data / "topics/wikipedia-de-en/de.jsonl.gz", ReadSettings())
     frame = pl.DataFrame({"text": articles.texts * COPIES}).with_row_index("id")
     words = COPIES * sum(len(str(text).split()) for text in articles.texts)
-    writers = {"jsonl": frame.write_ndjson, "csv": frame.write_csv, "parquet": frame.write_parquet}
+    writers: dict[str, Callable[[Path], object]] = {
+        "jsonl": frame.write_ndjson,
+        "csv": frame.write_csv,
+        "parquet": frame.write_parquet,
+    }
     for name, write in writers.items():
         write(path := folder / f"de.{name}")
         yield f"{words:,} words as {name}", seconds(partial(read_documents, path, ReadSettings()))

@@ -63,7 +63,7 @@ def _check(place, hints, values):
 def _array_hints(annotations, names):
     hints = {}
     for name, hint in annotations.items():
-        with contextlib.suppress(NameError):  # Imported for mypy alone.
+        with contextlib.suppress(NameError, TypeError, AttributeError):  # Meant for mypy alone.
             hint = getattr(hint, "__forward_arg__", hint)
             hint = eval(hint, names) if isinstance(hint, str) else hint
             if _has_array(hint):

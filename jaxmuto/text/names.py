@@ -25,15 +25,11 @@ def learn_names(
     the lemmatiser.
     """
     uses = stream.uses
-    candidates = np.flatnonzero((stream.case >= Case.TITLE) & (uses.total > uses.shouted))
-    candidates = candidates[(stream.case[candidates] == Case.UPPER) | (uses.inner[candidates] > 0)]
-    index = stream.index
-    lower = np.zeros(len(stream.words), np.int64)
-    twins = np.array(
-        [index.get(rules.fold(stream.words[word]), -1) for word in candidates.tolist()], np.int64
-    )
-    lower[candidates] = np.where(twins >= 0, uses.total[twins], 0)
     is_function = stream.among(function_words)
+    could_be_name = (stream.case >= Case.TITLE) & (is_function | (uses.inner > 1))
+    candidates = np.flatnonzero(could_be_name | (stream.case == Case.UPPER))
+    lower = np.zeros(len(stream.words), np.int64)
+    lower[candidates] = [stream.total(rules.fold(stream.words[n])) for n in candidates.tolist()]
     return _acronyms(stream, rules, function_words, lower) | _names(
         stream, rules, is_function, lower
     )

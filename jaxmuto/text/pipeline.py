@@ -13,7 +13,7 @@ import numpy as np
 from jaxmuto.text.analysis import Case, case_of
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
-from jaxmuto.text.files import collector_paused
+from jaxmuto.text.files import check_tokens, collector_paused
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.lemmas import Lemmatiser
 from jaxmuto.text.normalise import clean
@@ -223,7 +223,10 @@ class Pipeline:
                 "%s: the input is tagged, so only nouns (--noun-tags) are kept: %d tokens",
                 *(self.language, nouns),
             )
-        return WordStream.of(spellings, None if self.tokenized else self.rules)
+        stream = WordStream.of(spellings, None if self.tokenized else self.rules)
+        # Text without spaces shows its size only now.
+        check_tokens(sum(len(block.items) - len(block.offsets) for block in stream.blocks), name)
+        return stream
 
     def filters_nouns(self, documents: Documents) -> bool:
         """Whether the documents' tags decide which of their words are read."""

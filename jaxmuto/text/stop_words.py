@@ -107,7 +107,8 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     is_even = seen >= np.interp(letters, (2, 4), (0.5, 0.75)) * expected
     # Passages too short to hold a word twice show no bursts; brevity has to tell there.
     is_brief = (letters <= 4) & (rate >= 0.00025 * letters**1.5)
-    is_found = is_even & ((expected >= 0.2 * lengths.sum()) | is_brief)
+    could_burst = (expected >= 0.2 * lengths.sum()) & (totals[commonest] >= 4 * _LEAST_USES)
+    is_found = is_even & (could_burst | is_brief)
     is_found &= [script([word]) not in _CONTENT_SCRIPTS for word in words]
     if is_found.sum() > 0.3 * len(stream.words):
         return frozenset()  # These symbols have no subjects to be told from.

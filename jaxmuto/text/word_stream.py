@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from jaxmuto.text.spellings import Block, Spellings
 from jaxmuto.text.word_rules import MARKS, WordRules
 
 _SHOUTED_RUN = 4
-_WORKER_START = 30_000
-"""The spellings that this process analyses in the time that a worker takes to start."""
+_WORKER_START = 300_000
+"""The bytes of spellings that this process analyses in the time that a worker takes to start."""
 
 
 def numbered(items: Iterable[str]) -> tuple[dict[str, int], Int32[np.ndarray, " items"]]:
@@ -31,17 +31,16 @@ def numbered(items: Iterable[str]) -> tuple[dict[str, int], Int32[np.ndarray, " 
 
 def _shares(spellings: Spellings) -> list[np.ndarray]:
     """The numbers of the spellings for each process. Those of one word mostly go together."""
-    total = len(spellings.chunks) + len(spellings.tokens)
-    processes = min(worker_count(), total // (2 * _WORKER_START))
-    if processes < 2:
-        return [np.arange(total)]
     import polars as pl
 
-    starts = pl.Series(spellings.chunks, dtype=pl.String).str.strip_chars_start('("„“«')
-    order = starts.str.head(3).hash().arg_sort().to_numpy()
-    order = np.append(order, np.arange(len(order), total))
-    ends = np.linspace(_WORKER_START, total, processes + 1).astype(int)[1:]
-    return [np.sort(order[start:end]) for start, end in pairwise([0, *ends])]
+    chunks = pl.Series(spellings.chunks, dtype=pl.String)
+    order = chunks.str.strip_chars_start('("„“«').str.head(3).hash().arg_sort().to_numpy()
+    sizes = [chunks.str.len_bytes().to_numpy()[order], np.fromiter(map(len, spellings.tokens), int)]
+    work = np.cumsum(np.concatenate([[0], *sizes]))
+    order = np.append(order, np.arange(len(order), len(work) - 1))
+    processes = max(1, min(worker_count(), work[-1] // (2 * _WORKER_START)))
+    cuts = np.searchsorted(work, np.linspace(_WORKER_START, work[-1], processes + 1)[1:-1])
+    return [np.sort(share) for share in np.split(order, cuts)]
 
 
 def shouted(case: Int8[np.ndarray, " items"]) -> Int64[np.ndarray, " places"]:

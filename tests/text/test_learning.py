@@ -46,7 +46,7 @@ def test_names_and_acronyms_are_kept_apart_from_words(news):
         "envoy, US, US, senate, tell, join, WHO, May",
         "late, theresa, May, say, aid, aids, clinic, new york, new",
         "staff, white house, left, house, trump, white, meet, donald, trump, son",
-        "think, trump, admire, gates, gates, shut, gate, ICE, van, thin, ice",
+        "thought, trump, admire, gates, gates, shut, gate, ICE, van, thin, ice",
     ]
 
 

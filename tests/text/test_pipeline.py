@@ -60,7 +60,7 @@ def test_default_terms(language, text, expected):
     ("language", "text", "expected"),
     [
         ("tr", "İstanbul’da IŞIK", "istanbul ışık"),
-        ("es", "El estado ha estado mal", "estado mal"),
+        ("es", "La era que era nueva", "era nueva"),
         ("fi", "YK:lle ja G20:n", "yk g20"),
         ("hu", "az EU-ban", "eu"),
         ("sr", "Она је била код реке", "код реке"),

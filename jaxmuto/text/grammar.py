@@ -20,7 +20,7 @@ _ENOUGH_ITEMS = 4_000_000
 _WIDTHS = (*[_NEIGHBOURS + 1] * 4, 2, _ENDINGS + 2)
 
 
-class Grammar(NamedTuple):
+class GrammarCounts(NamedTuple):
     """Counts of the features of each term's tokens. Two languages' columns need not agree."""
 
     counts: csr_array
@@ -52,7 +52,7 @@ def _sample(block: Block, letters: np.ndarray, stride: int) -> Int64[np.ndarray,
     return np.repeat(block.offsets[:-1] + first, counts) + stride * steps
 
 
-def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> Grammar:
+def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> GrammarCounts:
     """The features of `table.terms`. A large corpus is sampled."""
     totals = stream.uses.total.copy()
     totals[Case.FULL_STOP] -= len(stream.blocks)  # Where blocks end depends on the order.
@@ -90,4 +90,4 @@ def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> Gram
         return count_pairs(terms, columns[kind], (len(table.terms), _WIDTHS[kind]))
 
     kinds = range(len(_WIDTHS))
-    return Grammar(hstack(list(in_threads(counted, kinds)), "csr"), np.repeat(kinds, _WIDTHS))
+    return GrammarCounts(hstack(list(in_threads(counted, kinds)), "csr"), np.repeat(kinds, _WIDTHS))

@@ -33,7 +33,7 @@ class LearntTerms(NamedTuple):
     pipeline: Pipeline
     corpus: Corpus
     grammar: csr_array
-    """For each of the corpus's terms, the counts that `grammar.Grammar` describes."""
+    """For each of the corpus's terms, the counts that `grammar.GrammarCounts` describes."""
     grammar_kinds: Int64[np.ndarray, " features"]
 
 

@@ -30,9 +30,8 @@ def learn_names(
     candidates = np.flatnonzero(could_be_name | (stream.case == Case.UPPER))
     lower = np.zeros(len(stream.words), np.int64)
     lower[candidates] = [stream.total(rules.fold(stream.words[n])) for n in candidates.tolist()]
-    return _acronyms(stream, rules, function_words, lower) | _names(
-        stream, rules, is_function, lower
-    )
+    acronyms = _acronyms(stream, rules, function_words, lower)
+    return acronyms | _names(stream, rules, is_function, lower)
 
 
 def _acronyms(
@@ -73,13 +72,16 @@ def _names(
         return rules.lemmatiser.cased_lemma(word, rules.fold(word)) if rules.lemmas else word
 
     polite = (read_resource("polite") or "").split()
-    # `The` and `Mr` start names, and `Me` is now and then in a title.
-    ends_names = (uses.last >= 0.3 * uses.total) & (uses.last >= 0.1 * lower)
-    for number in np.flatnonzero((stream.case == Case.TITLE) & is_function & ends_names).tolist():
-        word = stream.words[number]
-        if stream.lemmas[number] and word not in polite:
-            lemma = lemma_of(word)
-            names[word] = lemma if lemma[0].isupper() else word
+    # `The` and `Mr` start names.
+    ends_names = (stream.case == Case.TITLE) & (uses.last >= 0.3 * uses.total)
+    for number in np.flatnonzero(is_function & ends_names & stream.has_lemma).tolist():
+        if (word := stream.words[number]) in polite:
+            continue
+        lemma = lemma_of(word)
+        is_listed = rules.lemmas and lemma[0] == word[0] and rules.lemmatiser.knows(word)
+        # `Me` is now and then in a title.
+        if uses.last[number] >= (0.01 if is_listed else 0.1) * lower[number]:
+            names[word] = lemma if is_listed else word
 
     # An inflected word shares its lemma with other forms, and a name has just the one.
     of_lemma = np.bincount(stream.keys, uses.inner * is_title)[stream.keys]

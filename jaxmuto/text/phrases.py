@@ -89,11 +89,14 @@ class PhraseFinder:
         return matches[:, first > np.maximum.accumulate(np.append(-1, last))[:-1]]
 
 
-def _candidates(stream: WordStream, is_ordinary: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _candidates(
+    stream: WordStream, is_ordinary: np.ndarray, opens: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The common runs of two or three lemmas that could be names, and their counts.
 
     Each is given as the words of its commonest spelling, with -1 for no middle word. A run at the
-    start of a sentence is no evidence if its first word has a capital anyway.
+    start of a sentence is no evidence if its first word often `opens` one, or if that and the next
+    are ordinary words.
     """
     import polars as pl
 
@@ -112,7 +115,9 @@ def _candidates(stream: WordStream, is_ordinary: np.ndarray) -> tuple[np.ndarray
         items = np.append(block.items, np.int32(Case.FULL_STOP))
         ends, middles = is_end.take(items), is_middle.take(items)
         places = np.flatnonzero(ends[:-2] & (ends[1:-1] | (middles[1:-1] & ends[2:])))
-        places = places[(items[places - 1] != Case.FULL_STOP) | ~is_ordinary[items[places]]]
+        first, second = items.take(places), items.take(places + 1)
+        is_doubtful = opens[first] | (is_ordinary[first] & is_ordinary[second])
+        places = places[(items[places - 1] != Case.FULL_STOP) | ~is_doubtful]
         first, second, third = (items.take(places + step) for step in range(3))
         is_title = stream.case[first] == Case.TITLE
         two = is_end[second] & (stream.case[second] == stream.case[first])
@@ -186,7 +191,8 @@ def learn_phrases(
     inner = np.bincount(keys, uses.inner * (stream.case == Case.TITLE))
     named = np.bincount(keys, uses.total * np.isin(stream.case, (Case.TITLE, Case.NONE)))
     is_ordinary = (lower > 0.1 * inner) & (lower > 0)
-    spelt, counts = _candidates(stream, is_ordinary[keys] | is_function)
+    opens = is_function | (is_ordinary[keys] & capitalises_nouns(rules.language))
+    spelt, counts = _candidates(stream, is_ordinary[keys], opens)
     if not len(spelt):
         return []
     runs = np.append(keys, -1)[spelt]
@@ -210,5 +216,5 @@ def learn_phrases(
     is_inseparable &= ~is_function[last_word]
     is_name = np.where(stream.case[first_word] == Case.NONE, is_inseparable, is_bound | misleads)
     is_name &= (documents >= _LEAST_DOCUMENTS) & (with_capitals >= 0.8 * in_any_case)
-    is_name &= continued < 0.7 * with_capitals  # `Sir Keir` only starts a name.
+    is_name &= continued < 0.7 * with_capitals  # `World Health` only starts a name.
     return sorted(tuple(stream.words[n] for n in run if n >= 0) for run in spelt[is_name].tolist())

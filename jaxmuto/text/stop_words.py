@@ -113,10 +113,12 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     if is_found.sum() > 0.3 * len(stream.words):
         return frozenset()  # These symbols have no subjects to be told from.
     found = frozenset(compress(words, is_found))
-    # The rarer forms of a pronoun go with those that make up most of its uses.
+    # The rarer forms of a pronoun go with those that make up most of its uses. A stem that
+    # is a word itself has been judged as one.
     dropped = np.bincount(stream.keys, totals * stream.among(found | listed))
     is_dropped = dropped > np.maximum(0.5 * np.bincount(stream.keys, totals), _LEAST_USES)
-    stems = set(compress(stream.key_index, is_dropped)).difference(words)
+    stems = frozenset(compress(stream.key_index, is_dropped))
+    stems -= {stem for stem in stems if stream.total(stem) > 0.1 * dropped[stream.key_index[stem]]}
     return (found | stems) - listed
 
 

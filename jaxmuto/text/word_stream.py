@@ -58,7 +58,7 @@ class Uses(NamedTuple):
     inner: Int64[np.ndarray, " words"]
     """Inside a sentence, and not shouted."""
     last: Int64[np.ndarray, " words"]
-    """Of those, before a word in lower case or a pause."""
+    """Of those, at the end of a name."""
     shouted: Int64[np.ndarray, " words"]
 
 
@@ -195,7 +195,9 @@ class WordStream:
             is_inner = (case[1:] >= Case.TITLE.value) & (case[:-1] != Case.FULL_STOP.value)
             inner = np.flatnonzero(is_inner) + 1
             following = case.take(inner + 1)
-            last = inner[(following == Case.LOWER.value) | (following == Case.PAUSE.value)]
+            # A full stop ends `Theresa May`, but not `Mr.`
+            stops = (following == Case.FULL_STOP.value) & (case.take(inner - 1) == Case.TITLE.value)
+            last = inner[stops | (following == Case.LOWER.value) | (following == Case.PAUSE.value)]
             groups = (block.items, *(block.items.take(places) for places in (inner, last, loud)))
             return np.stack([np.bincount(group, minlength=len(self.words)) for group in groups])
 

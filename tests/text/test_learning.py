@@ -87,6 +87,11 @@ def test_capitals_for_stress_make_no_acronyms():
     assert learn({"en": texts})["en"].pipeline.names == {"US": "US"}
 
 
+def test_a_name_may_always_open_or_close_its_sentence():
+    texts = ["New Zealand has a new law. We may ask Theresa May. In Wales it rains."] * 5
+    assert learn({"en": texts})["en"].pipeline.phrases == (("New", "Zealand"), ("Theresa", "May"))
+
+
 def test_phrases_can_be_turned_off():
     assert learn({"en": ENGLISH}, phrases=False)["en"].pipeline.phrases == ()
 

@@ -90,7 +90,7 @@ class TagProblem:
         ]
         guided = Guidance.none(text), dict[int, FeatureWeights]()
         if settings.spelling:
-            guided = guide(trainings, sets, inputs.unaligned, settings)
+            guided = guide(trainings, sets, inputs, settings)
         return cls(settings, mesh, inputs, text, sets, metrics, trainings, *guided)
 
     def data(self, shards: int | None = None) -> TagData:

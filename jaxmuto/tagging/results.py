@@ -62,8 +62,8 @@ def language_taggers(
 
         hmm, classifier = counted(tallied[index].argmax(1)), None
         if settings.spelling:
-            given = problem.finished.get(index)
-            classifier = problem.trainings[index].classifier(hmm, tallied[index], given)
+            known = problem.guidance.openness[index], problem.finished.get(index)
+            classifier = problem.trainings[index].classifier(hmm, tallied[index], *known)
         draws = CountDraws.of(hmm, map(counted, drawn[index].T), chains)
         splitter = problem.inputs.splitters[vocabulary.language]
         return LanguageTagger(hmm, splitter, classifier, draws)

@@ -89,10 +89,9 @@ class TagSettings(MethodSettings, ReadSettings):
     )
 
     guess_prior: float = tuned(
-        0.15,
+        0.25,
         "With the spelling prior: a word's pseudo-counts, for each of its tokens, towards the tags "
-        "of the words aligned with it, where these come from counts or the word's language has no "
-        "lexicon.",
+        "that its translations, and any tagged sentences of its language, suggest.",
         ge=0,
         le=100,
     )
@@ -180,8 +179,7 @@ class ProductSettings(SuperlingualSettings):
     exact: bool = _exact()
     projection: bool = Field(
         default=True,
-        description="With the spelling prior: aligned words vote for an ambiguous word's usual "
-        "tag.",
+        description="With the spelling prior: aligned words vote for a word's usual tag.",
     )
     same_tag_prior: float = tuned(
         0.05,

@@ -12,6 +12,7 @@ from jaxtyping import Float
 from jaxmuto.tagging.classifier.features import FeatureGroup, FeatureWeights, TokenFeatures
 from jaxmuto.tagging.decoding.hmm import LanguageHMM
 from jaxmuto.tagging.inputs.sentences import Sentences, sentence_lengths
+from jaxmuto.tagging.inputs.vocabulary import Vocabulary
 
 _LAYERS = ("sampled", "given")
 _FLOOR = 1e-3
@@ -39,19 +40,21 @@ class Classifier:
     """The share of the HMM's posterior in the first layer's scores."""
     guess_weight: float
     """The weight of the first layer's scores in the second's."""
-    calibration: tuple[float, float]
-    """A word's confidence is the first number times its probability to the power of the second."""
+    temperature: float
+    """A confidence is the probability that the scores give when divided by this."""
+    trust: list[float]
+    """For a word with a letter, that is multiplied by its tag's chance of being the convention."""
 
     def tag(self, hmm: LanguageHMM, sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
         """Each token's tag and its confidence."""
         tags, confidences = [np.zeros(0, int)], [np.zeros(0)]
         for chunk in chunks(sentences):
             features = TokenFeatures(chunk, hmm.vocabulary.language)
-            probabilities = softmax(self.scores(hmm, chunk, features))
-            best, (trust, power) = probabilities.max(1), self.calibration
+            probabilities = softmax(self.scores(hmm, chunk, features) / self.temperature)
             has_letter = np.array([not letterless_keys(word) for word in features.words])
             tags.append(probabilities.argmax(1))
-            confidences.append(np.where(has_letter[features.form_of], trust, 1) * best**power)
+            trust = np.where(has_letter[features.form_of], np.take(self.trust, tags[-1]), 1)
+            confidences.append(trust * probabilities.max(1))
         return np.concatenate(tags), np.concatenate(confidences).astype(float)
 
     def scores(self, hmm: LanguageHMM, sentences: Sentences, features: TokenFeatures) -> Scores:
@@ -65,23 +68,13 @@ class Classifier:
 
     def guesses(self, hmm: LanguageHMM, sentences: Sentences, features: TokenFeatures) -> Scores:
         """The first layer's log probabilities; zeros if there is none."""
-        vocabulary, words = hmm.vocabulary, features.words
+        vocabulary = hmm.vocabulary
         if self.sampled is None:
             return np.zeros((len(features.form_of), len(vocabulary.tags)), np.float32)
-        scores = self.sampled.scores(features.plain)
-        listed = np.array([word in vocabulary.lexicon for word in words], bool)
-        is_new = ~(features.is_known(self.sampled) | listed[features.form_of])
-        scores[is_new] += self.unknown[features.case[is_new]]
-        counts = vocabulary.counts_of(words)[:, 1:]
-        by_word = np.log(counts + 0.5) * COUNT_WEIGHT
-        by_word[~vocabulary.allowed_words(words)[:, 1:]] = -np.inf
-        scores += by_word[features.form_of]
-        posterior = np.log(hmm.posterior(sentences)[:, 1:] + _FLOOR, dtype=np.float32)
+        scores = sampled_scores(self.sampled, self.unknown, vocabulary, features)
+        posterior = floored(hmm.posterior(sentences)[:, 1:])
         probabilities = softmax((1 - self.hmm_weight) * scores + self.hmm_weight * posterior)
-        borrowed = letterless_tags(self.letterless, words, len(vocabulary.tags))
-        is_borrowed = (borrowed.any(1) & ~listed)[features.form_of]
-        probabilities[is_borrowed] = borrowed[features.form_of[is_borrowed]]
-        return floored(probabilities)
+        return floored(with_letterless(probabilities, self.letterless, vocabulary, features))
 
     def to_bundle(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """The classifier as JSON and plain arrays."""
@@ -98,14 +91,39 @@ class Classifier:
     ) -> "Classifier":
         """The inverse of `to_bundle`."""
         fields: Any = {**header, **dict.fromkeys(_LAYERS)}
-        fields["calibration"] = tuple(header["calibration"])
         for name in arrays.keys() & _LAYERS:
             fields[name] = FeatureWeights(arrays[f"{name}_keys"], arrays[name].astype(np.float32))
         fields["unknown"] = np.array(header["unknown"], np.float32)
         return cls(**fields)
 
 
-COUNT_WEIGHT = 1.0
+def sampled_scores(
+    weights: FeatureWeights,
+    unknown: Float[np.ndarray, "3 tags"],
+    vocabulary: Vocabulary,
+    features: TokenFeatures,
+) -> Scores:
+    """The first layer's own scores, with what the lexicon says of each word."""
+    scores, words = weights.scores(features.plain), features.words
+    is_listed = np.array([word in vocabulary.lexicon for word in words], bool)
+    is_new = ~(features.is_known(weights) | is_listed[features.form_of])
+    scores[is_new] += unknown[features.case[is_new]]
+    by_word = np.log(vocabulary.counts_of(words) + 0.5)
+    by_word[~vocabulary.allowed_words(words)] = -np.inf
+    return scores + by_word[features.form_of, 1:]
+
+
+def with_letterless(
+    probabilities: Float[np.ndarray, "tokens tags"],
+    table: Mapping[str, list[float]],
+    vocabulary: Vocabulary,
+    features: TokenFeatures,
+) -> Float[np.ndarray, "tokens tags"]:
+    """The same, but the table's for the marks and numbers that the lexicon lacks."""
+    borrowed = letterless_tags(table, features.words, len(vocabulary.tags))
+    is_listed = np.array([word in vocabulary.lexicon for word in features.words], bool)
+    is_borrowed = (borrowed.any(1) & ~is_listed)[features.form_of, None]
+    return np.where(is_borrowed, borrowed[features.form_of], probabilities)
 
 
 def given_features(features: TokenFeatures, guesses: Scores) -> list[FeatureGroup]:

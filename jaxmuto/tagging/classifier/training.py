@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from jaxtyping import Bool, Int, UInt
+from jaxtyping import Bool, Float, Int, Num
 
 from jaxmuto.tagging.classifier.features import FeatureGroup, FeatureWeights, TokenFeatures
 from jaxmuto.tagging.classifier.language import (
@@ -14,7 +14,9 @@ from jaxmuto.tagging.classifier.language import (
     Scores,
     given_features,
     letterless_keys,
+    sampled_scores,
     softmax,
+    with_letterless,
 )
 from jaxmuto.tagging.classifier.regression import Schedule, fit_weights
 from jaxmuto.tagging.decoding.hmm import LanguageHMM
@@ -30,8 +32,12 @@ _GIVEN = Schedule(passes=3.0, rate=0.2, keep=0.75)
 # A word with more tokens than this counts as the root of their number. Sampled tags repeat one
 # guess for each word, and given tags are each a fact.
 _COMMON_SAMPLED, _COMMON_GIVEN = 10, 200
-_CLOSED_PENALTY = 1.0
+_CLOSED_PENALTY = 1.25
 _NAME_BONUS = 5.0
+_CLOSED = 0.2
+_CLOSED_DOUBT, _OPEN_DOUBT = 0.34, 0.08
+_HALF_CONVENTIONS = 30  # So many tagged tokens halve that doubt.
+_TEMPERATURE_OF_LEXICON, _TEMPERATURE_OF_GIVEN = 1.25, 1.35
 _UNIVERSAL = {" number": "NUM", " symbol": "SYM", " punctuation": "PUNCT"}
 
 
@@ -110,31 +116,59 @@ class LanguageTraining:
     def classifier(
         self,
         hmm: LanguageHMM,
-        tally: UInt[np.ndarray, "tokens states"],
+        tally: Num[np.ndarray, "tokens states"],
+        open_classes: Float[np.ndarray, " states"],
         given: FeatureWeights | None = None,
     ) -> Classifier:
         """The final tagger, from how often each token had each tag. Or just the layer `given`."""
-        unknown = np.zeros((3, len(self.states)), np.float32)
-        weights = self.settings.hmm_weight, self.guess_weight
+        weights, tags = (self.settings.hmm_weight, self.guess_weight), len(self.states)
         if given is not None:
-            return Classifier(None, given, unknown, {}, *weights, (1.0, 1.0))
-        features, latent = self.features, ~self.is_given
-        posterior = proportions(tally[:, self.states].astype(np.float32))
-        importance = latent * np.minimum(1, np.sqrt(_COMMON_SAMPLED / features.frequencies))
-        fitted = (features.plain, posterior, importance, _SAMPLED, self.device, self.settings.seed)
-        # The text's rare words are all that it shows of new words. Those are rarer still, and a
-        # new word with a capital is most often whatever the text's rare ones with a capital are.
-        words = self.text.words[self.index]
-        unknown += _CLOSED_PENALTY * np.log(openness(rare_word_tags(words, posterior)))
-        if not self.vocabulary.lexicon:
-            names = rare_word_tags(words, posterior * (features.case == 1)[:, None])
-            unknown[1:] += _NAME_BONUS * np.outer([1, 1 / 3], names)
-        classifier = Classifier(
-            fit_weights(*fitted), None, unknown, self.letterless, *weights, (1.0, 1.0)
-        )
+            return Classifier(None, given, np.zeros((3, tags)), {}, *weights, 1.0, [1.0] * tags)
+        sampled, unknown = self._first_layer(tally, open_classes)
+        calibration = self._calibration(open_classes)
+        classifier = Classifier(sampled, None, unknown, self.letterless, *weights, *calibration)
         if not self.is_given.any():
             return classifier
         return replace(classifier, given=self._correction(classifier, hmm, tally))
+
+    def first_guesses(
+        self, tally: Num[np.ndarray, "tokens states"], open_classes: Float[np.ndarray, " states"]
+    ) -> Float[np.ndarray, "tokens tags"]:
+        """Every token's probabilities by a first layer alone, fitted to those that have a tally."""
+        layer = self._first_layer(tally, open_classes)
+        scores = sampled_scores(*layer, self.vocabulary, self.features)
+        return with_letterless(softmax(scores), self.letterless, self.vocabulary, self.features)
+
+    def _first_layer(
+        self, tally: Num[np.ndarray, "tokens states"], open_classes: Float[np.ndarray, " states"]
+    ) -> tuple[FeatureWeights, Float[np.ndarray, "3 tags"]]:
+        """Its weights, and what is added to the scores of a word that it has not seen."""
+        features, words = self.features, self.text.words[self.index]
+        posterior = proportions(tally[:, self.states].astype(np.float32))
+        is_used = ~self.is_given & posterior.any(1)
+        importance = is_used * np.minimum(1, np.sqrt(_COMMON_SAMPLED / features.frequencies))
+        fitted = (features.plain, posterior, importance, _SAMPLED, self.device, self.settings.seed)
+        # The text's rare words are all that it shows of new words. Those are rarer still, and a
+        # new word with a capital is most often whatever the text's rare ones with a capital are.
+        is_open = np.minimum(openness(rare_word_tags(words, posterior)), open_classes[self.states])
+        unknown = np.tile(_CLOSED_PENALTY * np.log(is_open, dtype=np.float32), (3, 1))
+        if not self.vocabulary.lexicon:
+            names = rare_word_tags(words, posterior * (features.case == 1)[:, None])
+            unknown[1:] += _NAME_BONUS * np.outer([1, 1 / 3], names)
+        return fit_weights(*fitted), unknown
+
+    def _calibration(self, open_classes: Float[np.ndarray, " states"]) -> tuple[float, list[float]]:
+        """The temperature and each tag's trust, for a layer that has learned from guesses.
+
+        A language with no tags of its own may name things otherwise than its sources do, above all
+        its function words. No score shows that, and a few tagged sentences end it.
+        """
+        given = int(self.is_given.sum())
+        if self.vocabulary.lexicon:
+            return _TEMPERATURE_OF_LEXICON, [1.0] * len(self.states)
+        borrowed = _HALF_CONVENTIONS / (_HALF_CONVENTIONS + given)
+        doubt = np.where(open_classes[self.states] < _CLOSED, _CLOSED_DOUBT, _OPEN_DOUBT)
+        return 1 + (_TEMPERATURE_OF_GIVEN - 1) * (1 - borrowed), (1 - borrowed * doubt).tolist()
 
     def _correction(self, first: Classifier, hmm: LanguageHMM, tally: np.ndarray) -> FeatureWeights:
         """The second layer. It must see the first's errors, so the HMM forgets the user's tags."""

@@ -148,4 +148,6 @@ def _spelling(
         # An entry with counts needs no guess at its usual tag.
         projected = projected * is_plain[..., None] + guidance.pseudo_counts
     strength = np.full(languages, settings.emission_prior_per_word, np.float32)
-    return Spelling(groups, *weights, openness * guidance.openness, strength, projected)  # type: ignore
+    return Spelling(
+        groups, *weights, openness * guidance.openness**spelling.OPENNESS_POWER, strength, projected
+    )  # type: ignore

@@ -24,7 +24,7 @@ _PREFIX_BACKOFF = 10.0
 _PREFIX_POWER = 0.7
 _RARE = 10
 _OPEN_SHARE = 0.15
-_OPENNESS_POWER = 0.3
+OPENNESS_POWER = 0.3
 
 
 def groups(words: Sequence[str]) -> list[list[str]]:
@@ -76,7 +76,7 @@ def openness(allowed: np.ndarray, unseen_weights: np.ndarray) -> Float[np.ndarra
     grow on its own errors, until it was a second class of nouns or verbs.
     """
     rare_words = (unseen_weights / np.maximum(allowed.sum(1), 1) ** 2) @ allowed + 0.1
-    return np.minimum(1, rare_words / (_OPEN_SHARE * rare_words.max())) ** _OPENNESS_POWER
+    return np.minimum(1, rare_words / (_OPEN_SHARE * rare_words.max())) ** OPENNESS_POWER
 
 
 def votes(counts: Any, allowed: Any, weight: Any, unseen_weight: Any) -> Any:

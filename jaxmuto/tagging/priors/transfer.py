@@ -18,9 +18,8 @@ Beliefs = Float[np.ndarray, "tokens states"]
 
 _BANDS = np.array([3, 10, 30, 100, 300, 1000]) / 200_000
 """The edges between classes of words, by relative frequency."""
-_BAND_POWER = 0.5
+_BAND_POWER, _BAND_SMOOTHING = 0.5, 20
 _OPEN_SHARE = 0.15
-_OPEN_FAVOUR = 1.0
 _SHARPNESS = 2.5
 
 
@@ -49,32 +48,46 @@ def openness(rare_words: Float[np.ndarray, " states"]) -> Float[np.ndarray, " st
     return np.clip(rare_words / (_OPEN_SHARE * rare_words.max() + 1e-30), 1e-3, 1)
 
 
+class Voter(NamedTuple):
+    """A language whose tokens' tags are known in part."""
+
+    beliefs: Beliefs
+    weights: Float[np.ndarray, "bands states"]
+    """What a vote for each tag counts for, by the frequency of the word that gets it."""
+    rare_words: Float[np.ndarray, " states"]
+
+    @classmethod
+    def of(cls, words: Int[np.ndarray, " tokens"], beliefs: Beliefs) -> "Voter":
+        """One word often translates several, as a verb does `he will go`, and is linked to any.
+
+        So open classes count double, and a vote counts for more where the voter's own words of
+        that frequency have its tag: a rare word is seldom a pronoun.
+        """
+        by_band = by_type(_bands(words, 0)[words], beliefs, len(_BANDS) + 1)
+        overall, rare = proportions(by_band.sum(0) + 1e-3), rare_word_tags(words, beliefs)
+        lift = (proportions(by_band + _BAND_SMOOTHING * overall) / overall) ** _BAND_POWER
+        return cls(beliefs, lift * (1 + openness(rare)), rare)
+
+
 def collect_votes(
     language: int,
-    words: list[Int[np.ndarray, " tokens"]],
+    words: Int[np.ndarray, " tokens"],
     sets: Int[np.ndarray, "sets languages"],
-    beliefs: Mapping[int, Beliefs],
+    voters: Mapping[int, Voter],
     types: int,
 ) -> Votes:
-    """The votes of the other languages' `beliefs` for the words that are aligned with them.
-
-    One word often translates several, as a verb does `he will go`, and its link may go to any of
-    them. So open classes count double, and a vote counts for more where the voter's own words of
-    that frequency have its tag: a rare word is seldom a pronoun.
-    """
-    own, totals, rare = words[language], [], []
-    bands = np.searchsorted(_BANDS, np.bincount(own, minlength=types) / len(own))
-    for other, belief in beliefs.items():
-        theirs = words[other]
+    """The votes of other languages, by their number, for the words that are aligned with theirs."""
+    bands, totals = _bands(words, types), []
+    for other, voter in voters.items():
         linked = sets[(sets[:, language] >= 0) & (sets[:, other] >= 0)]
-        votes = by_type(own[linked[:, language]], belief[linked[:, other]], types)
-        their_bands = np.searchsorted(_BANDS, np.bincount(theirs) / len(theirs))[theirs]
-        by_band = by_type(their_bands, belief, len(_BANDS) + 1)
-        overall = proportions(by_band.sum(0) + 1e-3)
-        lift = (proportions(by_band + 20 * overall) / overall) ** _BAND_POWER
-        rare.append(rare_word_tags(theirs, belief))
-        totals.append(votes * lift[bands] * (1 + _OPEN_FAVOUR * openness(rare[-1])))
-    return Votes(proportions(proportions(np.sum(totals, 0)) ** _SHARPNESS), np.mean(rare, 0))
+        votes = by_type(words[linked[:, language]], voter.beliefs[linked[:, other]], types)
+        totals.append(votes * voter.weights[bands].astype(np.float32))
+    rare_words = np.mean([voter.rare_words for voter in voters.values()], axis=0)
+    return Votes(proportions(proportions(np.sum(totals, 0)) ** _SHARPNESS), rare_words)
+
+
+def _bands(words: Int[np.ndarray, " tokens"], types: int) -> Int[np.ndarray, " types"]:
+    return np.searchsorted(_BANDS, np.bincount(words, minlength=types) / len(words))
 
 
 def in_own_tags(

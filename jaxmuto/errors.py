@@ -11,7 +11,8 @@ class InputError(ValueError):
 def suggest(name: str, valid: Iterable[str]) -> str:
     """The end of a message about an unknown `name`: the nearest valid name, or all of them."""
     names = sorted(valid)
-    nearest = get_close_matches(name.lower(), names, n=1, cutoff=0.5)
+    longer = [own for own in names if len(name) > 3 and own.startswith(name.lower())]
+    nearest = longer or get_close_matches(name.lower(), names, n=1, cutoff=0.5)
     return f"did you mean {nearest[0]!r}?" if nearest else f"valid names: {', '.join(names)}"
 
 

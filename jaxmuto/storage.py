@@ -82,6 +82,8 @@ def bundle_kind(path: Path) -> str:
 @contextmanager
 def _open_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Any]]:
     path = typed_path(path)
+    if path.parent.is_file():  # The bundle itself was named, not its folder.
+        path = path.parent
     if not path.is_file():
         raise InputError(f"{path.parent} holds no saved {kind}: {path.name} is missing")
     with path.open("rb") as file:

@@ -2,24 +2,25 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import jax
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxmuto.errors import InputError
+from jaxmuto.errors import InputError, suggest
 from jaxmuto.estimator import Estimator
 from jaxmuto.sampling.devices import device_mesh, platform
 from jaxmuto.sampling.isolation import isolated
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.settings import Device
 from jaxmuto.text.corpus import Corpus
-from jaxmuto.text.documents import Documents, Source, read_documents
+from jaxmuto.text.documents import Documents, Source, read_by_language, read_documents
+from jaxmuto.text.frames import Backend, make_frame
 from jaxmuto.text.language_check import check_languages
 from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.topics import fitting, lookup, ranking
+from jaxmuto.topics import fitting, lookup, ranking, summary, tables
 from jaxmuto.topics.corpora import Corpora, excerpts, read_corpora
 from jaxmuto.topics.evaluation import metrics as evaluation
 from jaxmuto.topics.evaluation.held_out import HeldOut, complete_documents
@@ -35,6 +36,8 @@ from jaxmuto.topics.settings import TopicSettings
 
 if TYPE_CHECKING:
     from jaxmuto.topics.effects.results import Effects
+
+Table = Literal["summary", "topics", "matching", "documents"]
 
 
 class MuTo(Estimator):
@@ -63,8 +66,9 @@ class MuTo(Estimator):
     @isolated()
     def fit(
         self,
-        sources: Mapping[str, Source],
+        sources: Mapping[str, Source] | Source,
         *,
+        language_column: str | None = None,
         dictionary: PairSource = (),
         pin: PairSource = (),
         forbid: PairSource = (),
@@ -75,14 +79,40 @@ class MuTo(Estimator):
     ) -> Self:
         """Fit to each language's documents. The other languages are matched to the first.
 
-        `dictionary`, `pin` and `forbid` add pairs of words to the files that the settings name.
-        `prior` and `e_step` replace parts of the model with your own. `corpora`, the result of
-        `read_corpora(sources, settings)`, saves reading the same text for several fits.
+        Parameters
+        ----------
+        sources
+            Each language's documents under its code, or one table with `language_column`.
+        language_column
+            The table's column that names each row's language.
+        dictionary, pin, forbid
+            Pairs of words, a frame or files, beside the files that the settings name.
+        prior
+            A function from two lists of words to their pairs' log weights.
+        e_step
+            An E-step of your own, such as `Variational`.
+        monitor
+            Progress and checkpoints.
+        corpora
+            The result of `read_corpora(sources, settings)`, to read a text once for several fits.
+
+        Examples
+        --------
+        >>> model = MuTo(topics=8, sweeps=20, rounds=1).fit({"en": "en.jsonl", "de": "de.jsonl"})
+        >>> len(model.topics)
+        8
         """
         mesh = device_mesh(self._device)
-        labels = list(corpora or sources) if isinstance(sources, Mapping) else []
+        if language_column is not None:
+            sources = read_by_language(sources, language_column, self.settings)
+        if not isinstance(sources, Mapping):
+            raise InputError(
+                "give each language's documents under its code, or one table and language_column"
+            )
+        texts: Mapping[str, Any] = sources
+        labels = list(corpora or texts)
         knowledge = Knowledge.gather(self.settings, labels, dictionary, pin, forbid, prior)
-        corpora = corpora or read_corpora(sources, self.settings)
+        corpora = corpora or read_corpora(texts, self.settings)
         monitor = monitor or Monitor()
         # The M-step is not sharded, and must still run on the kind of device asked for.
         with jax.default_device(platform(mesh)):
@@ -92,7 +122,24 @@ class MuTo(Estimator):
 
     @isolated()
     def infer(self, source: Source, language: str, **reading: Any) -> DocumentTopics:
-        """New documents' ids and topic shares. `reading` holds fields of `ReadSettings`."""
+        """New documents' ids, topic proportions and metadata.
+
+        Parameters
+        ----------
+        source
+            Documents: a file, a folder, a list of strings, a mapping from ids to strings, or a
+            data frame.
+        language
+            One of the model's languages, by any code that means it.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> model.infer({"a": "Hund und Wolf"}, "de").ids
+        ['a']
+        """
         own = self.language(language).vocabulary
         documents = self._read(source, own.language, reading)
         corpus, starts = own.pipeline.encode(documents), excerpts(documents)
@@ -101,7 +148,24 @@ class MuTo(Estimator):
     def transform(
         self, source: Source, language: str, **reading: Any
     ) -> Float[np.ndarray, "documents topics"]:
-        """New documents' topic shares, a row for each."""
+        """New documents' topic proportions, a row for each.
+
+        Parameters
+        ----------
+        source
+            Documents: a file, a folder, a list of strings, a mapping from ids to strings, or a
+            data frame.
+        language
+            One of the model's languages, by any code that means it.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> len(model.transform(["Hund und Wolf", "Mond"], "de"))
+        2
+        """
         return self.infer(source, language, **reading).shares
 
     @isolated()
@@ -116,8 +180,26 @@ class MuTo(Estimator):
     ) -> Hits:
         """Each query's best documents, from topics and translated words together.
 
-        A query is a whole document or a few words. The collection is documents in
-        `collection_language`, or the result of `index`.
+        Parameters
+        ----------
+        queries
+            Whole documents, or a few words each.
+        language
+            The queries' language.
+        collection
+            Documents, or the result of `index`.
+        collection_language
+            The documents' language.
+        top
+            How many documents to return for each query.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> model.search(["planet"], "en", ["Hund", "Planet"], "de", top=1).documents.tolist()
+        [[1]]
         """
         top = SearchSettings(top=top).top
         label, encoded = self.encode(queries, language, **reading)
@@ -129,29 +211,80 @@ class MuTo(Estimator):
 
     @isolated()
     def index(self, collection: Source, language: str, **reading: Any) -> SearchIndex:
-        """Prepare a collection once, for many calls of `search`."""
+        """Prepare a collection once, for many calls of `search`.
+
+        Parameters
+        ----------
+        collection
+            Documents: a file, a folder, a list of strings, a mapping from ids to strings, or a
+            data frame.
+        language
+            One of the model's languages, by any code that means it.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+        """
         encoded = self.encode(collection, language, **reading)
         return SearchIndex(self.fitted, self.inference, *encoded)
 
     @isolated()
     def held_out(self, source: Source, language: str, **reading: Any) -> HeldOut:
-        """The likelihood of every second term of new documents, given their other terms."""
+        """The likelihood of every second term of new documents, given their other terms.
+
+        Parameters
+        ----------
+        source
+            Documents: a file, a folder, a list of strings, a mapping from ids to strings, or a
+            data frame.
+        language
+            One of the model's languages, by any code that means it.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+        """
         encoded = self.encode(source, language, **reading)
         return complete_documents(self.fitted, *encoded, self.inference)
 
     def score(self, source: Source, language: str, **reading: Any) -> float:
-        """The log likelihood of `held_out`, in nats a token. Higher is better."""
+        """The log likelihood of `held_out`, in nats a token. Higher is better.
+
+        Parameters
+        ----------
+        source
+            Documents: a file, a folder, a list of strings, a mapping from ids to strings, or a
+            data frame.
+        language
+            One of the model's languages, by any code that means it.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> model.score("de.jsonl", "de") < 0
+        True
+        """
         return self.held_out(source, language, **reading).log_likelihood
 
     @isolated()
     def evaluate(
         self, sources: Mapping[str, Source] | None = None, *, gold: PairSource = (), **settings: Any
     ) -> dict[str, Any]:
-        """Every score that the arguments allow, as a mean and under `NAME_by_language`.
+        """Every metric that the arguments allow, as a mean and under `NAME_by_language`.
 
-        `gold` is dictionary files or pairs. `sources` are the documents for coherence, for the
-        likelihood and, in place of the training documents, for matching. `settings` holds fields
-        of `ScoreSettings` and `ReadSettings`.
+        Parameters
+        ----------
+        sources
+            Documents by language: for coherence, for the likelihood and, in place of the training
+            documents, for matching.
+        gold
+            Dictionary files or pairs, for translation accuracy.
+        **settings
+            Fields of `ScoreSettings` and `ReadSettings`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> "translation_accuracy" in model.evaluate(gold="dictionary.tsv")
+        True
         """
         reading = {name: settings.pop(name) for name in {*settings} & {*ReadSettings.model_fields}}
         wanted = ScoreSettings(**settings)
@@ -180,13 +313,72 @@ class MuTo(Estimator):
 
         return estimate_effects(self, sources, formula, **reading)
 
+    def to_frame(self, table: Table = "summary", backend: Backend = "polars") -> Any:
+        """One of the run's tables as a data frame.
+
+        Parameters
+        ----------
+        table
+            `summary` has a row for each topic, `topics` for each of their likeliest pairs,
+            `matching` for each pair, and `documents` for each training document with its
+            metadata.
+        backend
+            `polars`, `pandas` or `pyarrow`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> model.to_frame("matching").columns
+        ['en', 'de', 'score']
+        """
+        if table not in tables.TABLES:
+            raise InputError(f"there is no table {table!r}; {suggest(table, tables.TABLES)}")
+        return make_frame(tables.TABLES[table](self), backend)
+
+    def infer_frame(
+        self, sources: Mapping[str, Source], backend: Backend = "polars", **reading: Any
+    ) -> Any:
+        """New documents' languages, ids, metadata and topic proportions as a data frame.
+
+        Parameters
+        ----------
+        sources
+            Documents by language.
+        backend
+            `polars`, `pandas` or `pyarrow`.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> model.infer_frame({"de": ["Hund und Wolf"]}).columns[:3]
+        ['language', 'id', 'topic_0']
+        """
+        found = {label: self.infer(own, label, **reading) for label, own in sources.items()}
+        return make_frame(tables.document_columns(found), backend)
+
     def save(self, folder: str | Path) -> None:
-        """Write the model into a folder, as plain arrays and JSON."""
+        """Write the model as plain arrays and JSON.
+
+        Parameters
+        ----------
+        folder
+            Where `model.npz` goes.
+        """
         self.fitted.save(Path(folder))
 
     @classmethod
     def load(cls, folder: str | Path, device: Device = "auto") -> Self:
-        """Open a saved model or a run folder, on any kind of device."""
+        """Open a saved model or a run folder. No code is run.
+
+        Parameters
+        ----------
+        folder
+            The folder, or its `model.npz`.
+        device
+            Any kind, whatever the fit used.
+        """
         model = cls(device=device)
         model._fitted = Fitted.load(Path(folder))
         model.settings = model._fitted.settings
@@ -201,7 +393,7 @@ class MuTo(Estimator):
 
     @property
     def inference(self) -> Inference:
-        """Infers shares from counts of pairs."""
+        """The topics on the devices, ready to infer proportions."""
         if self._inference is None:
             steps, mesh = self.settings.inference_steps, device_mesh(self._device)
             vocabularies = [own.vocabulary for own in self.fitted.languages.values()]
@@ -210,12 +402,29 @@ class MuTo(Estimator):
         return self._inference
 
     def encode(self, source: Source, language: str, **reading: Any) -> tuple[str, Corpus]:
-        """The model's label for a language, and new documents as its terms."""
+        """The model's label for a language, and new documents as its terms.
+
+        Parameters
+        ----------
+        source
+            Documents: a file, a folder, a list of strings, a mapping from ids to strings, or a
+            data frame.
+        language
+            One of the model's languages, by any code that means it.
+        **reading
+            Fields of `ReadSettings`, such as `text_column`.
+        """
         own = self.language(language).vocabulary
         return own.language, own.pipeline.encode(self._read(source, own.language, reading))
 
     def reading(self, **changes: Any) -> ReadSettings:
-        """How new files are read: with the fit's columns, unless `changes` says otherwise."""
+        """How new files are read: with the fit's columns, unless told otherwise.
+
+        Parameters
+        ----------
+        **changes
+            Fields of `ReadSettings`, such as `text_column`.
+        """
         kept = self.settings.model_dump(include={"tokenized", "text_column", "id_column"})
         reading = ReadSettings(**kept | changes)
         if reading.tokenized != self.settings.tokenized:
@@ -228,7 +437,13 @@ class MuTo(Estimator):
         return list(self.fitted.languages)
 
     def language(self, label: str) -> Language:
-        """One language of the model, by its label or by any code that means the same."""
+        """One language of the model: its vocabulary, documents and candidates.
+
+        Parameters
+        ----------
+        label
+            One of the model's languages, by any code that means it.
+        """
         return self.fitted.languages[find_language(label, self.languages)]
 
     @property
@@ -249,17 +464,22 @@ class MuTo(Estimator):
 
     @property
     def documents(self) -> dict[str, DocumentTopics]:
-        """The training documents of each language, with the shares that `infer` gives them."""
+        """The training documents of each language, with the proportions that `infer` gives them."""
         return {label: own.documents for label, own in self.fitted.languages.items()}
 
     @property
+    def sharing(self) -> list[summary.Sharing]:
+        """For each topic: the languages that have it, how much, and whether it is one theme."""
+        return summary.sharing(self.fitted)
+
+    @property
     def metrics(self) -> dict[str, Any]:
-        """Figures of the fit."""
+        """Metrics of the fit."""
         return self.fitted.metrics
 
     @property
     def trace(self) -> dict[str, Float[np.ndarray, "chains points"]]:
-        """Figures of the last E-step's chains, taken after each of `trace_sweeps`."""
+        """Metrics of the last E-step's chains, taken after each of `trace_sweeps`."""
         return self.fitted.trace
 
     @property
@@ -268,7 +488,20 @@ class MuTo(Estimator):
         return self.fitted.trace_sweeps
 
     def top_pairs(self, topic: int, count: int = 10) -> list[tuple[tuple[str, ...], float]]:
-        """A topic's likeliest pairs, with their probabilities."""
+        """A topic's likeliest pairs, with their probabilities.
+
+        Parameters
+        ----------
+        topic
+            A topic's number, from 0.
+        count
+            How many to return.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> (english, german), probability = model.top_pairs(0)[0]
+        """
         weights = self.topics[self._topic(topic)]
         top = ranking.top(weights, count)
         return list(
@@ -276,20 +509,54 @@ class MuTo(Estimator):
         )
 
     def top_words(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
-        """A topic's most typical words in one language, matched or not, and their shares of it."""
+        """A topic's most typical words in one language, matched or not, with their probabilities.
+
+        Parameters
+        ----------
+        topic
+            A topic's number, from 0.
+        language
+            One of the model's languages, by any code that means it.
+        count
+            How many to return.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> len(model.top_words(0, "de", 3))
+        3
+        """
         own = self.language(language)
         uses = own.word_topics[:, self._topic(topic)]
         top = lookup.typical_words(own, count, slice(topic, topic + 1))[0]
         return [(own.vocabulary.words[word], float(uses[word] / uses.sum())) for word in top]
 
     def top_documents(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
-        """The ids of the training documents with the largest share of a topic, and the shares."""
+        """The ids of the training documents with the most of a topic, and their proportions.
+
+        Parameters
+        ----------
+        topic
+            A topic's number, from 0.
+        language
+            One of the model's languages, by any code that means it.
+        count
+            How many to return.
+        """
         documents = self.language(language).documents
         shares = documents.shares[:, self._topic(topic)]
         return [(documents.ids[row], float(shares[row])) for row in ranking.top(shares, count)]
 
     def word_topics(self, word: str, language: str) -> Float[np.ndarray, " topics"]:
-        """The share of a word's tokens in each topic. Unmatched words have one too."""
+        """The part of a word's tokens in each topic. Unmatched words have one too.
+
+        Parameters
+        ----------
+        word
+            A word of the vocabulary, in any case or inflection.
+        language
+            One of the model's languages, by any code that means it.
+        """
         own = self.language(language)
         uses = own.word_topics[_place(own, word)]
         return uses / uses.sum()
@@ -297,7 +564,25 @@ class MuTo(Estimator):
     def translations(
         self, word: str, language: str, into: str | None = None, count: int = 5
     ) -> list[tuple[str, float]]:
-        """A word's likeliest translations with their scores, through the first language."""
+        """A word's likeliest translations with their scores, through the first language.
+
+        Parameters
+        ----------
+        word
+            A word of the vocabulary, in any case or inflection.
+        language
+            One of the model's languages, by any code that means it.
+        into
+            The other language, if the model has more than two.
+        count
+            How many to return.
+
+        Examples
+        --------
+        >>> model = MuTo.load("topics-run")
+        >>> model.translations("planet", "en")[0][0]
+        'planet'
+        """
         source = self.language(language)
         others = [own for own in self.fitted.languages.values() if own is not source]
         if into is None and len(others) > 1:

@@ -81,7 +81,7 @@ class TopicTask(Task):
     settings_class = TopicSettings
     score_class = TopicProtocolSettings
     names_or_folders = ("encoder",)
-    tables = ("matching.tsv", "documents.tsv", "topics.tsv", "summary.tsv")
+    tables = ("matching.tsv", "documents.tsv", "topics.tsv", "summary.tsv", "metadata.tsv")
 
     inputs: TopicInputs
     settings: TopicSettings

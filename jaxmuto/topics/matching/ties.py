@@ -18,6 +18,9 @@ from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.edges import Edges
 
 _LETTERS, _SHORTEST = 6, 4
+_TESTABLE = 0.25
+PRESENT = 0.2
+"""A language has a topic if its prevalence there is this part of its highest."""
 
 Proportions = Float[np.ndarray, "documents topics"]
 
@@ -35,8 +38,7 @@ class Ties(NamedTuple):
 
     def failed(self, least: float) -> Bool[np.ndarray, "*others topics"]:
         """Whether they show two. Few witnesses tie even a true topic weakly, and fail none."""
-        usual = np.quantile(self.strength, 0.75, axis=-1, keepdims=True)
-        return self.strength < np.where(usual >= 2.2 * least, least, -np.inf)
+        return (self.strength < least) & (self.testable >= _TESTABLE)
 
 
 class TieTest:
@@ -62,26 +64,34 @@ class TieTest:
 
     def __call__(self, proportions: Sequence[Proportions]) -> Ties:
         """From the topic proportions of both languages' documents."""
-        first, second = map(_typicality, self._held, proportions)
-        cosines = _unit(first).T @ _unit(second)
-        apart = cosines[~np.eye(len(cosines), dtype=bool)]
-        chance = min(float(np.median(apart)), 0.5) if len(apart) else 0
-        typical = map(_typicality, self._words, proportions)
-        parts = [
-            x[w].sum(0) / (x.sum(0) + 1e-20) for x, w in zip(typical, self._is_witness, strict=True)
-        ]
-        return Ties(((cosines.diagonal() - chance) / (1 - chance)).clip(0, 1), np.minimum(*parts))
+        return Ties(self._crossed(proportions).diagonal(), self._testable(proportions))
 
     def leaning(
-        self, proportions: Sequence[Proportions], topics: Bool[np.ndarray, " topics"]
+        self, proportions: Sequence[Proportions], least: float
     ) -> list[Float[np.ndarray, " words"]]:
-        """How far each language's words keep to `topics`: 0 like the corpus, 1 entirely."""
-        found = []
-        for words, own in zip(self._words, proportions, strict=True):
+        """How far each word keeps to themes that the other language lacks: 0 is usual, 1 wholly.
+
+        Such a theme is one side of a topic that fails, and ties with no other topic either.
+        """
+        crossed, testable, found = self._crossed(proportions), self._testable(proportions), []
+        for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
+            topics = Ties(crossed.max(axis=axis), testable).failed(least)
             inside, holders = words.T @ own[:, topics].sum(axis=1), words.sum(axis=0)
             usual = inside.sum() / holders.sum()
             found.append((inside / holders - usual) / max(1 - usual, 1e-6))
         return found
+
+    def _crossed(self, proportions: Sequence[Proportions]) -> Float[np.ndarray, "topics topics"]:
+        """The tie of each topic's first side with each topic's second."""
+        first, second = map(_typicality, self._held, proportions)
+        cosines = _unit(first).T @ _unit(second)
+        unrelated = cosines[~np.eye(len(cosines), dtype=bool)]
+        chance = min(float(np.median(unrelated)), 0.5) if len(unrelated) else 0
+        return ((cosines - chance) / (1 - chance)).clip(0, 1)
+
+    def _testable(self, proportions: Sequence[Proportions]) -> Float[np.ndarray, " topics"]:
+        sides = zip(map(_typicality, self._words, proportions), self._is_witness, strict=True)
+        return np.minimum(*(x[kept].sum(axis=0) / (x.sum(axis=0) + 1e-20) for x, kept in sides))
 
 
 def _spellings(terms: Sequence[str], roughly: bool) -> dict[str, str]:

@@ -32,6 +32,8 @@ class Candidates(NamedTuple):
     """The log number of documents that hold a word, for the word where it is less."""
     twins: Float[np.ndarray, " edges"]
     """How far the other corpus has either word in its own spelling, and so as a better partner."""
+    informed: bool
+    """Whether the prior knows more than spelling."""
 
 
 def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
@@ -40,6 +42,7 @@ def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
     profile = edges.score - prior
     # How well the surest pairs' profiles agree tells how much the corpora have to say at all.
     quality = profile[np.argsort(-found.marginal, kind="stable")[:_BEST_PAIRS]].mean()
+    sure = (found.marginal > 0.5).sum() / found.marginal.sum()
     odds = logit(found.marginal.clip(1e-4, 1 - 1e-4))
     return {
         "constant": np.ones(len(odds)),
@@ -47,8 +50,12 @@ def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
         "sure": np.maximum(odds, 0),
         "prior": np.minimum(prior, 14),
         "some prior": prior.clip(0, 4),
+        "informed": np.full(len(odds), float(found.informed)),
+        "informed prior": found.informed * np.minimum(prior, 14),
+        "informed profile": found.informed * (profile - quality),
         "profile": profile,
         "quality": np.full(len(odds), quality),
+        "sure pairs": np.full(len(odds), sure),
         "documents": found.documents,
         "uses": np.log(found.uses),
         "twins": found.twins,

@@ -13,6 +13,7 @@ from jaxmuto.sampling.monitor import Arrays
 from jaxmuto.topics.matching.edges import Edges, assign_sparse
 from jaxmuto.topics.matching.pairing import Apart, Pairing
 from jaxmuto.topics.matching.problem import LAST, MATCHED_SHARE, REMEDY, MatchingProblem, Solution
+from jaxmuto.topics.matching.profile.splitting import split_fused
 from jaxmuto.topics.matching.profile.step import ProfileStep, device_bytes
 from jaxmuto.topics.matching.ties import TieTest
 from jaxmuto.topics.priors.language_pair import LanguagePair
@@ -93,9 +94,7 @@ class Matcher:
     def set_apart(self, apart: Apart, proportions: Proportions) -> Apart:
         """Add the words that keep to the topics whose tie fails, on average over the chains."""
         settings, chains = self.settings, list(zip(*proportions, strict=True))
-        leanings = [
-            self.test.leaning(own, self.test(own).failed(settings.least_tie)) for own in chains
-        ]
+        leanings = [self.test.leaning(own, settings.least_tie) for own in chains]
         first, second = (
             (own | (np.mean(leaning, axis=0) > settings.apart_leaning))
             & ~np.isin(np.arange(len(own)), vouched)
@@ -152,7 +151,9 @@ def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solut
     matchings = [own.matching for own in found]
     problem.check_sizes(matchings)
     pairing = _pairing(problem, found, settings)
-    estimates = problem.e_step(pairing, LAST)
+    estimates = split_fused(
+        problem, pairing, problem.e_step(pairing, LAST), tests, settings.least_tie
+    )
     return Solution(pairing, matchings, estimates, [own.translations for own in found], tests)
 
 
@@ -186,7 +187,7 @@ def _pairing(problem: MatchingProblem, found: list[Progress], settings: ProfileS
 
 def _consensus(chains: Sequence[Progress], size: int | None) -> Progress:
     """Of chains with their own matchings. A pair's score is the share of them that have it."""
-    matchings, marginals, translations, aparts = zip(*chains, strict=True)
+    matchings, marginals, _, aparts = zip(*chains, strict=True)
     first, second = (np.all(own, axis=0) for own in zip(*aparts, strict=True))
     frequencies = Edges.mean([own._replace(score=np.ones(len(own.score))) for own in matchings])
     # The mean score decides between pairs that are equally frequent.
@@ -195,7 +196,7 @@ def _consensus(chains: Sequence[Progress], size: int | None) -> Progress:
         slice(size or int(np.median([len(m.score) for m in matchings])))
     )
     matching = chosen._replace(score=frequencies.scores_at(chosen))
-    return Progress(matching, Edges.mean(marginals), Edges.mean(translations), (first, second))
+    return Progress(matching, Edges.mean(marginals), frequencies, (first, second))
 
 
 def _check_memory(problem: MatchingProblem, settings: ProfileSettings) -> None:

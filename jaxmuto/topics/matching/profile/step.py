@@ -99,6 +99,7 @@ class ProfileStep:
 
     def __init__(self, pair: LanguagePair, settings: ProfileSettings) -> None:
         self.pair, self.settings = pair, settings
+        self.informed = not all(isinstance(own, EditPrior) for own in pair.prior.priors)
         self._twins = _twins(pair.first, pair.second), _twins(pair.second, pair.first)
         sizes = len(pair.first.words), len(pair.second.words)
         self.tile = tile_size(max(sizes))
@@ -232,7 +233,9 @@ class ProfileStep:
         marginal = match_probabilities(edges._replace(score=odds / settings.temperature))
         (first, same), (second, _) = self._twins
         twins = (first[edges.first] + second[edges.second]) * (same[edges.first] != edges.second)
-        return calibration.Candidates(edges, marginal, prior, self._uses(edges), documents, twins)
+        return calibration.Candidates(
+            edges, marginal, prior, self._uses(edges), documents, twins, self.informed
+        )
 
 
 def _twins(

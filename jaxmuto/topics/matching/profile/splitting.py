@@ -1,0 +1,83 @@
+"""Split the topics that the last E-step leaves fused, into a topic for each of their languages.
+
+The number of topics stays: for each split, the two most alike of the others become one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from jaxtyping import Bool, Float
+from scipy.special import entr
+
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.matching.problem import MatchingProblem
+from jaxmuto.topics.matching.ties import PRESENT, TieTest
+from jaxmuto.topics.sampler.estep import Estimates
+
+_MOST_SPLIT = 0.2
+"""Of the topics."""
+_MERGE_CANDIDATES = 4
+_BY_CHAIN = ("document_counts", "pair_counts", "alpha", "smoothing")
+
+
+def split_fused(
+    problem: MatchingProblem,
+    pairing: Pairing,
+    estimates: Estimates,
+    tests: Sequence[TieTest],
+    least_tie: float,
+) -> Estimates:
+    """`estimates`, with the fused topics of the likeliest chain split."""
+    chain = int(np.argmax(estimates.trace["log_joint"][:, -1]))
+    best = estimates._replace(
+        **{n: x[[chain]] for n, x in estimates._asdict().items() if n in _BY_CHAIN}
+    )
+    proportions = [own[0] for own in problem.proportions(best)]
+    failed = np.array(
+        [
+            test([proportions[0], own]).failed(least_tie)
+            for test, own in zip(tests, proportions[1:], strict=True)
+        ]
+    )
+    first, *others = (own.mean(axis=0) for own in proportions)
+    smaller = np.minimum(first, others)
+    fused = np.argwhere(failed & (smaller > PRESENT * np.maximum(first, others)))
+    if not len(fused):
+        return estimates
+
+    words = problem.word_topic_counts(pairing, best)
+    by_language = np.stack([own.T @ x[0] for own, x in zip(pairing.matrices, words, strict=True)])
+    documents, pairs = best.document_counts[0], best.pair_counts[0]
+    free = ~failed.any(axis=0)
+    fused = fused[np.argsort(-smaller[*fused.T], kind="stable")]
+    for other, topic in fused[: min(int(_MOST_SPLIT * len(free)), free.sum() // 2)]:
+        kept, spare = _most_alike(pairs, free)
+        free[[kept, spare]] = False
+        own = by_language[other + 1, :, topic]
+        parts = problem.language == other + 1, own / (by_language[..., topic].sum(axis=0) + 1e-20)
+        for table, part in zip((documents, pairs), parts, strict=True):
+            table[:, kept] += table[:, spare]
+            table[:, spare] = table[:, topic] * part
+            table[:, topic] = np.maximum(table[:, topic] - table[:, spare], 0)
+        own[:] = 0
+    in_documents, in_pairs = estimates.document_counts.copy(), estimates.pair_counts.copy()
+    in_documents[chain], in_pairs[chain] = documents, pairs
+    return estimates._replace(document_counts=in_documents, pair_counts=in_pairs)
+
+
+def _most_alike(
+    counts: Float[np.ndarray, "pairs topics"], free: Bool[np.ndarray, " topics"]
+) -> tuple[int, int]:
+    """The two free topics whose merging costs the least likelihood."""
+    topics = np.flatnonzero(free)
+    own = counts[:, topics].astype(np.float64)
+    roots = np.sqrt(own / (own.sum(axis=0) + 1e-20))
+    nearness = roots.T @ roots - 2 * np.eye(len(topics))
+    nearest = np.argsort(-nearness, axis=1)[:, : min(_MERGE_CANDIDATES, len(topics) - 1)]
+    first, second = np.repeat(np.arange(len(topics)), nearest.shape[1]), nearest.ravel()
+
+    def cost(columns: np.ndarray) -> np.ndarray:
+        return entr(columns).sum(axis=0) - entr(columns.sum(axis=0))
+
+    losses = cost(own[:, first] + own[:, second]) - cost(own)[first] - cost(own)[second]
+    return int(topics[first[losses.argmin()]]), int(topics[second[losses.argmin()]])

@@ -30,6 +30,7 @@ SECTIONS = {
     "Models": ["MuTo", "Tagger", "estimator.Estimator", "TopicSettings", "TagSettings"],
     "Results": [
         "topics.fitted.DocumentTopics",
+        "topics.summary.Sharing",
         "topics.search.index.Hits",
         "topics.evaluation.held_out.HeldOut",
         "Effects",

@@ -1,6 +1,7 @@
 """`jaxmuto topics ...`"""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -69,18 +70,28 @@ def fit(*texts: Text, out: Folder, **settings: Any) -> None:
     if (model := run_fit(task, out, settings)) is not None:
         show_topics(model, range(min(len(model.topics), _SHOWN_TOPICS)), _SHOWN_WORDS)
         say()
-        say(f"{len(model.topics)} topics over {model.metrics['pairs']:,} matched pairs.")
+        statuses = Counter(own.status for own in model.sharing).most_common()
+        counts = ", ".join(f"{count} {status}" for status, count in statuses)
+        say(f"{len(model.topics)} topics ({counts}) over {model.metrics['pairs']:,} matched pairs.")
         conclude(out)
 
 
 def show_topics(model: "MuTo", topics: Iterable[int], count: int) -> None:
-    """Print each topic's likeliest pairs. A dash keeps the place of a language with no word."""
+    """Print each topic's status and likeliest pairs. A dash stands for a language with no word."""
+    sharing = model.sharing
+
+    def status(topic: int) -> str:
+        own = sharing[topic]
+        some = f" ({', '.join(own.languages)})" if own.languages != model.languages else ""
+        return own.status + some
 
     def spelt(topic: int) -> str:
         pairs = (pair for pair, _ in model.top_pairs(topic, count))
         return "  ".join(":".join(word or _NO_WORD for word in pair) for pair in pairs)
 
-    show_table(["topic", ":".join(model.languages)], [(topic, spelt(topic)) for topic in topics])
+    pairs = {topic: spelt(topic) for topic in topics}  # This refuses a topic that is not there.
+    rows = [(topic, status(topic), own) for topic, own in pairs.items()]
+    show_table(["topic", "status", ":".join(model.languages)], rows)
 
 
 @table_flags
@@ -174,7 +185,8 @@ def show(
         for language in model.languages:
             say()
             words = (word for word, _ in model.top_words(topic, language, top))
-            say(f"{language} words: {'  '.join(words)}")
+            prevalence = model.sharing[topic].prevalence[language]
+            say(f"{language} words ({prevalence:.1%} of its text): {'  '.join(words)}")
             documents = model.documents[language]
             starts = dict(zip(documents.ids, documents.excerpts, strict=True))
             best = model.top_documents(topic, language, top)

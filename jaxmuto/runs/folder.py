@@ -19,6 +19,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from jaxmuto import __version__
 from jaxmuto.errors import InputError
 from jaxmuto.runs.guards import check_apart, check_writable
+from jaxmuto.runs.migration import RELEASED_FILES
 from jaxmuto.runs.tasks import TASKS
 from jaxmuto.storage import MODEL_FILE
 
@@ -130,13 +131,19 @@ class RunFolder:
             yield new
             written = {file.name for file in new.iterdir()}
             # Only an earlier run's files are ours to remove, and they would mislead if they stayed.
-            stale = set(FILES) - written if (self.path / RECORD_FILE).exists() else set()
-            for name in stale:
+            for name in self._earlier_files() - written:
                 (new / f"{name}{_STALE}").touch()
             new.rename(self._ready)
         finally:
             shutil.rmtree(new, ignore_errors=True)
         self._publish()
+
+    def _earlier_files(self) -> set[str]:
+        if not (file := self.path / RECORD_FILE).is_file():
+            return set()
+        with contextlib.suppress(InputError, LookupError, TypeError):
+            return {*read_json(file)["files"]} & {*FILES}
+        return set(RELEASED_FILES)
 
     def _publish(self) -> None:
         if not self._ready.exists():

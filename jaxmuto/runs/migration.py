@@ -11,6 +11,9 @@ from jaxmuto.runs.tasks import TASKS
 from jaxmuto.settings import Settings, default_of
 from jaxmuto.task import DEFAULTS, SCORE, Task
 
+RELEASED_FILES = ("model.npz", "matching.tsv", "documents.tsv", "topics.tsv")
+"""The files that only some of its runs have. Its `run.json` does not list them."""
+
 # fmt: off
 _READING = {
     "encoding": "utf-8", "tokenized": False, "format": "auto", "text_column": "text",

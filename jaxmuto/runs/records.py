@@ -108,7 +108,8 @@ def write_run(folder: Path, task: Task, result: Result, record: Mapping[str, Any
     write_config(folder / CONFIG_FILE, task)
     versions = {"jaxmuto": __version__, "python": platform.python_version()}
     write_json(folder / VERSIONS_FILE, versions | {name: version(name) for name in _PACKAGES})
-    write_json(folder / RECORD_FILE, record)
+    files = sorted(file.name for file in folder.iterdir())
+    write_json(folder / RECORD_FILE, {**record, "files": files})
 
 
 def write_config(path: Path, task: Task) -> None:

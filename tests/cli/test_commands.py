@@ -24,7 +24,8 @@ def test_a_topic_run_holds_the_documented_files(here):
     run = here / "topics-run"
     assert {path.name for path in run.iterdir()} == {
         *("model.npz", "config.toml", "versions.json", "metrics.json", "run.json"),
-        *("matching.tsv", "documents.tsv", "topics.tsv", "report.html"),
+        *("matching.tsv", "documents.tsv", "topics.tsv", "summary.tsv", "metadata.tsv"),
+        "report.html",
     }
     header, *pairs = table(run / "matching.tsv")
     scores = [float(row[2]) for row in pairs]
@@ -232,5 +233,12 @@ def test_a_config_from_standard_input(here, jaxmuto, monkeypatch):
 
 def test_a_pair_that_lacks_a_language_keeps_its_place(capsys):
     pairs = [(("dog", "", "chien"), 0.5), (("", "Mond", ""), 0.5)]
-    show_topics(SimpleNamespace(languages=["en", "de", "fr"], top_pairs=lambda *_: pairs), [0], 2)
-    assert "dog:–:chien  –:Mond:–" in capsys.readouterr().out
+    verdict = SimpleNamespace(status="shared", languages=["en", "fr"])
+    show_topics(
+        SimpleNamespace(
+            languages=["en", "de", "fr"], sharing=[verdict], top_pairs=lambda *_: pairs
+        ),
+        [0],
+        2,
+    )
+    assert "shared (en, fr)   dog:–:chien  –:Mond:–" in capsys.readouterr().out

@@ -28,6 +28,15 @@ def test_a_new_run_replaces_the_earlier_one_and_nothing_else(tmp_path):
     assert marks(tmp_path) == {"notes": "mine", "model.npz": "new", "run.json": "new"}
 
 
+@pytest.mark.parametrize("listed", [{}, {"files": ["summary.tsv"]}])
+def test_a_users_file_in_an_earlier_run_stays(listed, tmp_path):
+    (tmp_path / "run.json").write_text(json.dumps(listed))
+    for name in ("metadata.tsv", "summary.tsv"):
+        (tmp_path / name).write_text('{"fingerprint": "earlier"}')
+    publish(tmp_path, "new")
+    assert "metadata.tsv" in marks(tmp_path) and ("summary.tsv" in marks(tmp_path)) != bool(listed)
+
+
 def test_a_file_that_no_run_wrote_is_not_stale(tmp_path):
     (tmp_path / "topics.tsv").write_text('{"fingerprint": "mine"}')
     publish(tmp_path, "new", "model.npz")

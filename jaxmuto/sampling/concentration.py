@@ -110,6 +110,15 @@ def log_evidence(tallies: CountHistogram, concentration: Float[ArrayLike, ""]) -
     return cells.sum() - (gammaln(tallies.totals + mass) - gammaln(mass)).sum()
 
 
+def dirichlet_multinomial(counts: Int[Array, "rows components"], prior: Array) -> Float[Array, ""]:
+    """`log_evidence` under any prior that has the counts' last axis."""
+
+    def rising(start: Array, steps: Array) -> Array:
+        return jnp.where(steps > 0, gammaln(start + steps) - gammaln(start), 0).sum()
+
+    return rising(prior, counts) - rising(prior.sum(-1), counts.sum(-1))
+
+
 def log_normal_prior(log_value: Array) -> Array:
     """The log density of a concentration's logarithm, up to a constant."""
     return -0.5 * ((log_value - LOG_PRIOR_MEAN) / LOG_PRIOR_SCALE) ** 2

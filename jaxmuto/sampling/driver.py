@@ -25,12 +25,17 @@ class Chains(NamedTuple):
     sweeps: np.ndarray
     """The sweep after which each column of the trace was taken."""
     trace: dict[str, np.ndarray]
-    """Each metric of the kernel's `summary`, as chains x len(sweeps)."""
+    """Each metric of the kernel's `summary`, as chains x len(sweeps), and what `keep` returned."""
 
 
 def chain_keys(seed: int, chains: int, stage: int = 0) -> UInt32[np.ndarray, "chains 2"]:
     """A key for each chain. Adding chains leaves the earlier ones as they were."""
     return np.random.SeedSequence([seed, stage]).generate_state(2 * chains).reshape(chains, 2)
+
+
+def chunk_ends(sweeps: int, every: int) -> list[int]:
+    """The numbers of sweeps after which the driver returns to the host."""
+    return [*range(every, sweeps, every), sweeps]
 
 
 def run_chains(
@@ -44,18 +49,23 @@ def run_chains(
     trace_every: int = 10,
     monitor: Monitor | None = None,
     stage: str = "sampling",
+    revise: Callable[[int, Any], Any] = lambda done, state: None,
+    keep: Callable[[int, Any], dict[str, Any]] = lambda done, state: {},
 ) -> Chains:
     """Run a chain for each key, from `state` or else from the kernel's `init`.
 
     Progress, checkpoints and interrupts happen between chunks of `trace_every` sweeps. A sweep's
     key depends on its number alone, so chunks, resumed runs and the mesh change no draw. The mesh
     may divide the chains too, as those of `devices.divide_chains` do.
+
+    After each chunk, `revise` and `keep` get the number of sweeps done and the state on its
+    devices. `revise` may return a state to go on from, and `keep` arrays to add to the trace.
     """
     monitor = monitor or Monitor(progress=False)
     program = compile_kernel(kernel, mesh)
     data = program.place(data, axis=0)
     state = program.init(keys, data) if state is None else program.place(state, axis=1)
-    ends = [*range(trace_every, sweeps, trace_every), sweeps]
+    ends = chunk_ends(sweeps, trace_every)
     trace: dict[str, list[Any]] = {}
     done = 0
 
@@ -72,7 +82,11 @@ def run_chains(
     with monitor.bar(stage, sweeps) as show:
         for end in ends[np.searchsorted(ends, done, side="right") :]:
             state, summary = program.advance(keys, state, data, np.int32(done), np.int32(end))
-            for name, values in jax.block_until_ready(summary).items():
+            if (revised := revise(end, state)) is not None:
+                state = program.place(revised, axis=1)
+            # Copies, since the next chunk writes over the state.
+            kept = jax.tree.map(np.array, to_host(own)) if (own := keep(end, state)) else {}
+            for name, values in (jax.block_until_ready(summary) | kept).items():
                 trace.setdefault(name, []).append(values)
             show(done := end)
             if _agreed(monitor.due()):

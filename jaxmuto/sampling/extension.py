@@ -13,14 +13,14 @@ from jax.sharding import Mesh
 from jaxtyping import Array, Bool, UInt32
 
 from jaxmuto.sampling.draws import Key
-from jaxmuto.sampling.driver import Chains, run_chains
+from jaxmuto.sampling.driver import Chains, compile_kernel, run_chains, to_host
 from jaxmuto.sampling.nuts import ConditionalNuts, NutsState
-from jaxmuto.sampling.priors import Extensible, PriorProgram, Values
-from jaxmuto.sampling.sites import SiteDraws
+from jaxmuto.sampling.priors import Extensible, PriorProgram, Values, check_priors
+from jaxmuto.sampling.sites import SiteDraws, draws_within_memory
 
 logger = logging.getLogger(__name__)
 
-_FEWEST_DRAWS, _MOST_DRAWS, _KEPT_NUMBERS = 10, 1000, 2**22
+_MOST_DRAWS = 1000
 _MANY_DIVERGING = 0.05
 
 
@@ -29,7 +29,8 @@ class Record(NamedTuple):
 
     sites: Values
     diverging: Bool[Array, " draws"]
-    prior_sums: Values
+    priors: Values
+    """Their mean over those sweeps; until the first of them, their latest value."""
 
 
 class ExtendedState(NamedTuple):
@@ -118,9 +119,10 @@ class Extended:
         def write(draws: Array, value: Array) -> Array:
             return draws.at[jnp.where(due, slot, len(draws))].set(value, mode="drop")
 
-        sums = jax.tree.map(lambda total, x: total + due * x, record.prior_sums, now.prior_sums)
+        weight = jnp.where(slot < 0, 1, due / jnp.maximum(slot + 1, 1))
+        means = jax.tree.map(lambda x, new: x + weight * (new - x), record.priors, now.priors)
         sites, diverging = jax.tree.map(write, record[:2], now[:2])
-        return Record(sites, diverging, sums)
+        return Record(sites, diverging, means)
 
 
 def run_extended(
@@ -133,32 +135,54 @@ def run_extended(
     *,
     hold: int,
     warm_up: int,
+    stop: int | None = None,
     **driver_options: Any,
 ) -> tuple[Chains, SiteDraws]:
     """`run_chains` of the model's kernel under a program's priors, and the program's draws.
 
     `hold` must cover the model's warm start. The sweeps from `warm_up` on are kept, thinned so that
-    large sites stay within memory. A program with no latent site runs once, and then the model's
-    own kernel does, with nothing new to compile but for the priors' shapes.
+    large sites stay within memory. A run may `stop` early, and then shares the whole one's
+    compilation. `state`, `revise` and `keep` are in terms of the model's own state.
+
+    A program with no latent site runs once, and then the model's own kernel does.
     """
-    position, sites, priors = program.preview(model.prior_shapes(data))
+    position, sites, priors = program.preview
+    check_priors(priors, model.prior_shapes(data))
+    stop = stop or sweeps
     if not position:
         fixed = jax.device_get(model.with_priors(data, priors))
-        chains = run_chains(model.kernel, fixed, keys, sweeps, mesh, **driver_options)
+        chains = run_chains(model.kernel, fixed, keys, stop, mesh, **driver_options)
         record = jax.tree.map(lambda x: x[None], sites), np.zeros(1, bool), priors
         return chains, SiteDraws(*jax.tree.map(lambda x: np.stack([x] * len(keys)), record))
 
     warm_up = min(warm_up, sweeps - 1)
-    most = np.clip(_KEPT_NUMBERS // sum(map(np.size, sites.values())), _FEWEST_DRAWS, _MOST_DRAWS)
-    kept = range(warm_up, sweeps, -(-(sweeps - warm_up) // int(most)))
+    most = draws_within_memory(sum(map(np.size, sites.values())), _MOST_DRAWS)
+    kept = range(warm_up, sweeps, -(-(sweeps - warm_up) // most))
     kernel = Extended(model, program, min(hold, warm_up), warm_up, kept)
-    chains = run_chains(kernel, data, keys, sweeps, mesh, **driver_options)
-    sites, diverging, sums = chains.state.record
-    if diverging.mean() > _MANY_DIVERGING:
+    options = _for_extended(driver_options)
+    if (start := options.get("state")) is not None:
+        compiled = compile_kernel(kernel, mesh)
+        first = to_host(compiled.init(keys, compiled.place(data, axis=0)))
+        options["state"] = first._replace(chain=start)
+    chains = run_chains(kernel, data, keys, stop, mesh, **options)
+    *drawn, means = chains.state.record
+    reached = sum(sweep < stop for sweep in kept)
+    sites, diverging = jax.tree.map(lambda draws: draws[:, :reached], drawn)
+    if reached and diverging.mean() > _MANY_DIVERGING:
         logger.warning(
             "NUTS diverged in %.0f%% of its steps, so the draws of your sites are unreliable; "
             "raise sweeps, or write hierarchical sites in non-centred form",
             100 * diverging.mean(),
         )
-    means = {name: total / len(kept) for name, total in sums.items()}
     return chains._replace(state=chains.state.chain), SiteDraws(sites, diverging, means)
+
+
+def _for_extended(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The driver's options, with hooks that show the caller the model's own state."""
+
+    def revise(done: int, state: ExtendedState) -> ExtendedState | None:
+        chain = given["revise"](done, state.chain)
+        return None if chain is None else state._replace(chain=chain)
+
+    hooks = {"revise": revise, "keep": lambda done, state: given["keep"](done, state.chain)}
+    return {name: hooks.get(name, value) for name, value in given.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -110,8 +111,9 @@ class PriorProgram:
 
         return potential_energy(joint, (), {}, position)
 
-    def preview(self, shapes: Mapping[str, tuple[int, ...]]) -> tuple[Values, Values, Values]:
-        """A first position with its sites and priors, which are checked against a model's."""
+    @cached_property
+    def preview(self) -> tuple[Values, Values, Values]:
+        """A first position with its sites and priors. The position is empty if none is latent."""
 
         def first(key: Key) -> tuple[Values, Values, Values]:
             position = self.start(key)
@@ -119,9 +121,7 @@ class PriorProgram:
 
         # This runs once, so optimising it would cost far more than it saves.
         quickly = jax.jit(first, compiler_options={"xla_backend_optimization_level": 0})
-        position, sites, priors = jax.device_get(quickly(np.zeros(2, np.uint32)))
-        check_priors(priors, shapes)
-        return position, sites, priors
+        return jax.device_get(quickly(np.zeros(2, np.uint32)))
 
 
 def check_priors(priors: Values, shapes: Mapping[str, tuple[int, ...]]) -> None:
@@ -129,12 +129,7 @@ def check_priors(priors: Values, shapes: Mapping[str, tuple[int, ...]]) -> None:
     for name, values in priors.items():
         if name not in shapes:
             raise InputError(f"unknown prior {name!r}; {suggest(name, shapes)}")
-        shape = shapes[name]
-        sizes = zip(values.shape[::-1], shape[::-1], strict=False)
-        if values.ndim > len(shape) or any(own not in (1, size) for own, size in sizes):
-            raise InputError(
-                f"the prior {name!r} has the shape {values.shape}, and must broadcast to {shape}"
-            )
+        check_shape(name, values.shape, shapes[name])
         if isinstance(values, jax.core.Tracer):
             continue
         if not (np.isfinite(values).all() and np.min(values) >= 0 and np.max(values) > 0):
@@ -142,3 +137,12 @@ def check_priors(priors: Values, shapes: Mapping[str, tuple[int, ...]]) -> None:
                 f"the prior {name!r} runs from {np.min(values):g} to {np.max(values):g}; a "
                 "concentration is finite and positive, or 0 where an outcome is ruled out"
             )
+
+
+def check_shape(name: str, shape: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+    """Refuse a prior that does not broadcast to the shape `wanted`."""
+    sizes = zip(shape[::-1], wanted[::-1], strict=False)
+    if len(shape) > len(wanted) or any(own not in (1, size) for own, size in sizes):
+        raise InputError(
+            f"the prior {name!r} has the shape {shape}, and must broadcast to {wanted}"
+        )

@@ -10,6 +10,12 @@ from jaxmuto.sampling.diagnostics import effective_sample_size, split_r_hat
 
 _COLUMNS = ("site", "mean", "sd", "low", "high", "r_hat", "effective_sample_size")
 _MOST_JUDGED = 10_000
+_FEWEST_DRAWS, _KEPT_NUMBERS = 10, 2**22
+
+
+def draws_within_memory(numbers: int, most: int) -> int:
+    """How many draws a chain keeps of sites that have this many numbers in all."""
+    return min(max(_KEPT_NUMBERS // max(numbers, 1), _FEWEST_DRAWS), most)
 
 
 class SiteDraws(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
 
+from jaxmuto.sampling.sites import SiteDraws
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.metadata import Metadata
@@ -16,6 +17,7 @@ from jaxmuto.topics.corpora import TermVocabulary
 from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.ties import Ties
+from jaxmuto.topics.sampler.estimates import CountDraws
 from jaxmuto.topics.settings import ProfileSettings, TopicSettings
 
 KIND = "topic model"
@@ -29,7 +31,7 @@ class DocumentTopics(NamedTuple):
     shares: Float[np.ndarray, "documents topics"]
     excerpts: list[str]
     tokens: Int[np.ndarray, " documents"]
-    """Tokens of matched words. A document without any has the prior's equal proportions."""
+    """Tokens of matched words. A document without any has the prior's mean proportions."""
     unknown_rate: float
     """The share of terms that are outside the vocabulary."""
     metadata: Metadata
@@ -65,13 +67,20 @@ class Fitted:
     scores: Float[np.ndarray, " pairs"]
     """The mean over a pair's later languages."""
     chain_topics: Float[np.ndarray, "chains topics pairs"]
-    """The model's own topics come first: the likeliest chain's, numbered from the largest down."""
-    alpha: float
+    """The model's own topics come first: the likeliest chain's, as `fitting` numbers them."""
+    alpha: float | Float[np.ndarray, "languages topics"]
+    """What inference uses. Under a user's prior, its mean over each language's documents."""
     trace_sweeps: Int[np.ndarray, " points"]
     trace: dict[str, Float[np.ndarray, "chains points"]]
     metrics: dict[str, Any]
     ties: Ties | None
     """None in a model of format 1, which tested none."""
+    topic_names: tuple[str, ...] = ()
+    """Of the first topics, which keywords seeded."""
+    site_draws: SiteDraws | None = None
+    """Of a user's program. Its `priors` hold only `smoothing`, since `alpha` is above."""
+    count_draws: CountDraws | None = None
+    """Numbered as `chain_topics` is. None in a model of format 1, or of a user's E-step."""
 
     @property
     def first(self) -> str:
@@ -108,6 +117,10 @@ class Fitted:
             arrays["rates"] = self.pairing.rates
         if self.ties is not None:
             arrays |= {f"ties/{name}": values for name, values in self.ties._asdict().items()}
+        if not isinstance(self.alpha, float):
+            arrays["alpha"] = self.alpha
+        arrays |= self.site_draws.flat() if self.site_draws else {}
+        arrays |= self.count_draws.flat() if self.count_draws else {}
         languages = []
         for number, (label, language) in enumerate(self.languages.items()):
             documents, matrix = language.documents, self.pairing.matrices[number]
@@ -134,7 +147,8 @@ class Fitted:
         header = {
             "settings": self.settings.model_dump(mode="json"),
             "languages": languages,
-            "alpha": self.alpha,
+            "alpha": float(np.mean(self.alpha)),
+            "topic_names": self.topic_names,
             "traced": list(self.trace),
             "metrics": self.metrics,
         }
@@ -172,11 +186,14 @@ class Fitted:
                 _stored_pairing(arrays, sizes, header["format_version"]),
                 arrays["scores"],
                 arrays["chain_topics"],
-                header["alpha"],
+                arrays.get("alpha", header["alpha"]),
                 arrays["trace_sweeps"],
                 {name: arrays[f"trace/{name}"] for name in header["traced"]},
                 header["metrics"],
                 Ties(*(arrays[f"ties/{name}"] for name in Ties._fields)) if tested else None,
+                tuple(header.get("topic_names", ())),
+                SiteDraws.from_flat(arrays),
+                CountDraws.from_flat(arrays),
             )
 
 

@@ -14,15 +14,16 @@ from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.metadata import Metadata
 from jaxmuto.topics import settings as methods
 from jaxmuto.topics.corpora import Corpora, TermVocabulary
+from jaxmuto.topics.custom_priors import Extensions
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
 from jaxmuto.topics.inference import Inference
 from jaxmuto.topics.matching.edges import Edges, mean_scores, pair_scores
 from jaxmuto.topics.matching.paper.em import fit_as_published, fit_by_spelling, fit_under_prior
-from jaxmuto.topics.matching.problem import EStepFunction, MatchingProblem, Solution
+from jaxmuto.topics.matching.problem import MatchingProblem, Solution
 from jaxmuto.topics.matching.profile.em import fit_by_profile
 from jaxmuto.topics.matching.ties import Ties
 from jaxmuto.topics.priors.knowledge import Knowledge
-from jaxmuto.topics.sampler.estep import Estimates
+from jaxmuto.topics.sampler.estimates import Estimates
 from jaxmuto.topics.settings import TopicSettings
 
 logger = logging.getLogger(__name__)
@@ -62,24 +63,24 @@ def document_topics(
     return DocumentTopics(corpus.ids, proportions, excerpts, tokens, float(unknown), metadata)
 
 
-def _in_order(
-    estimates: Estimates, topics: np.ndarray
-) -> tuple[Estimates, np.ndarray, dict[str, np.ndarray]]:
-    """The likeliest chain, and all chains' topics and traces from the likeliest down.
+def _in_order(estimates: Estimates, named: int, renumber: bool) -> Estimates:
+    """The chains from the likeliest down, each with its unnamed topics from the largest down.
 
-    Each chain's topics are numbered from the largest down.
+    A user's sites may be indexed by topic in any way, so topics that have some keep their numbers.
     """
     chains = np.argsort(-estimates.trace["log_joint"][:, -1], kind="stable")
-    order = np.argsort(-estimates.pair_counts.sum(axis=1), axis=1, kind="stable")
-    trace = {name: values[chains] for name, values in estimates.trace.items()}
-    first = chains[:1]
-    best = estimates._replace(
-        document_counts=estimates.document_counts[first].take(order[first[0]], axis=2),
-        pair_counts=estimates.pair_counts[first].take(order[first[0]], axis=2),
-        alpha=estimates.alpha[first],
-        smoothing=estimates.smoothing[first],
-    )
-    return best, topics[chains[:, None], order[chains]], trace
+    sizes = estimates.pair_counts.sum(axis=1)[chains] * renumber
+    sizes[:, :named] = np.inf
+    return estimates.select(chains, np.argsort(-sizes, axis=1, kind="stable"))
+
+
+def _language_alpha(best: Estimates, language: np.ndarray) -> float | np.ndarray:
+    """New documents come with no program, so they get the mean prior of their language."""
+    alpha = best.prior("alpha")[0]
+    if alpha.size == 1:
+        return float(alpha.item())
+    alpha = np.broadcast_to(alpha, best.document_counts.shape[1:])
+    return np.stack([alpha[language == own].mean(axis=0) for own in range(language.max() + 1)])
 
 
 def fit(
@@ -88,15 +89,21 @@ def fit(
     settings: TopicSettings,
     mesh: Mesh,
     monitor: Monitor,
-    e_step: EStepFunction | None,
+    extensions: Extensions,
 ) -> Fitted:
     """Run stochastic EM, and describe the words and the documents under its result."""
-    sides = list(corpora.values())
+    if not isinstance(extensions, Extensions):  # Until the estimator passes them.
+        extensions = Extensions(e_step=extensions)
+    sides, priors = extensions.prepare(list(corpora.values()), settings)
     pairs, dictionaries = knowledge.language_pairs(sides, settings)
-    problem = MatchingProblem(sides, pairs, settings, mesh, monitor, e_step)
+    problem = MatchingProblem(sides, pairs, settings, mesh, monitor, extensions.e_step, priors)
     pairing, matchings, estimates, candidates, tests = _METHODS[type(settings)](problem, settings)
-    best, topics, trace = _in_order(estimates, estimates.topics(pairing, problem.language))
-    alpha = float(best.alpha[0])
+    names = tuple(extensions.keywords)
+    has_sites = extensions.priors or (estimates.sites and estimates.sites.sites)
+    estimates = _in_order(estimates, len(names), renumber=not has_sites)
+    best, trace = estimates.select(np.arange(1)), estimates.trace
+    topics = estimates.topics(pairing, problem.language)
+    alpha = _language_alpha(best, problem.language)
     infer = Inference(sides, pairing, topics[0], alpha, settings.inference_steps, mesh)
     word_topics = problem.word_topic_counts(pairing, best)
     first, *others = (own[0] for own in problem.proportions(best))
@@ -105,7 +112,7 @@ def fit(
 
     languages: dict[str, Language] = {}
     by_language: dict[str, Any] = {}
-    for number, (label, side) in enumerate(corpora.items()):
+    for number, (label, side) in enumerate(zip(corpora, sides, strict=True)):
         documents = document_topics(side, side.corpus, side.excerpts, side.metadata, infer)
         languages[label] = Language(
             TermVocabulary(label, side.pipeline, side.words),
@@ -126,24 +133,29 @@ def fit(
     metrics = {
         "pairs": int(((pairing.words >= 0).sum(axis=1) > 1).sum()),
         "log_joint_per_token": float(trace["log_joint"][0, -1]),
-        "alpha_per_topic": alpha,
+        "alpha_per_topic": float(best.alpha[0]),
         "lambda_per_pair": float(best.smoothing[0]),
         "languages": by_language,
-        "resolved": _resolved(problem, knowledge, e_step),
+        "resolved": _resolved(problem, knowledge, extensions),
     }
     scores = mean_scores(pair_scores(pairing.words, matchings))
+    if sites := estimates.sites:
+        sites = sites._replace(priors={n: x for n, x in sites.priors.items() if n != "alpha"})
     return Fitted(
-        settings, languages, pairing, scores, topics, alpha, best.sweeps, trace, metrics, ties
+        *(settings, languages, pairing, scores, topics, alpha, best.sweeps, trace, metrics, ties),
+        *(names, sites, estimates.draws),
     )
 
 
 def _resolved(
-    problem: MatchingProblem, knowledge: Knowledge, e_step: EStepFunction | None
+    problem: MatchingProblem, knowledge: Knowledge, extensions: Extensions
 ) -> dict[str, str]:
     """What decided the fit beside its settings, so that `compare` averages only like with like."""
     found = {"schedule": problem.schedule}
-    custom = {"e_step": e_step, "prior": knowledge.function}
+    custom = {"e_step": extensions.e_step, "priors": extensions.priors, "prior": knowledge.function}
     found |= {name: describe_callable(own) for name, own in custom.items() if own}
+    if extensions.keywords:
+        found["keywords"] = hashlib.sha256(ascii(extensions.keywords).encode()).hexdigest()[:6]
     lists = knowledge.dictionaries, knowledge.pinned, knowledge.forbidden
     if any(lists):
         sizes = [[(len(pairs), pairs[:1000]) for _, pairs in own] for own in lists]

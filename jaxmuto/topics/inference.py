@@ -38,7 +38,7 @@ _SHORTEST_LOAN = 4
 def _fold_in(
     table: Float[Array, "words topics"],
     scale: Float[Array, " topics"],
-    alpha: Float[Array, "*#topics"],
+    alpha: Float[Array, " topics"],
     steps: Int[Array, ""],
     word: Int[Array, "segments width"],
     count: Float[Array, "segments width"],
@@ -87,13 +87,14 @@ class Inference:
         vocabularies: Sequence[TermVocabulary],
         pairing: Pairing,
         beta: Float[np.ndarray, "topics pairs"],
-        alpha: float,
+        alpha: float | Float[np.ndarray, "languages topics"],
         steps: int,
         mesh: Mesh,
     ) -> None:
-        self.topics, self.alpha, self.mesh = len(beta), np.float32(alpha), mesh
-        self.steps = np.int32(steps)
+        self.topics, self.steps, self.mesh = len(beta), np.int32(steps), mesh
         labels = [own.language for own in vocabularies]
+        alphas = np.broadcast_to(np.float32(alpha), (len(labels), len(beta)))
+        self.alphas = dict(zip(labels, alphas, strict=True))
         self._scales = dict(zip(labels, 1 / pairing.exposures(beta), strict=True))
         self._borrows = pairing.rates is not None
         known = [np.flatnonzero(own.sum(axis=1) > 0) for own in pairing.matrices]
@@ -134,7 +135,7 @@ class Inference:
         return sparse.csr_array((found.data, indices, found.indptr), shape).sorted_indices()
 
     def proportions(self, label: str, corpus: Corpus) -> Float[np.ndarray, "documents topics"]:
-        """Of documents in one language. An empty document gets the prior's equal proportions."""
+        """Of documents in one language. An empty document gets the prior's mean."""
         return self(label, self.counts(label, corpus))
 
     def __call__(
@@ -144,7 +145,7 @@ class Inference:
         needs = np.maximum(-(-np.diff(counts.indptr) // _WIDTH), 1)
         starts = np.concatenate([[0], np.cumsum(needs)])
         found = np.empty((counts.shape[0], self.topics), np.float32)
-        fixed = self._scales[label].astype(np.float32), self.alpha, self.steps
+        fixed = self._scales[label].astype(np.float32), self.alphas[label], self.steps
 
         def infer(number: int, block: tuple[int, int]) -> None:
             first, last = block

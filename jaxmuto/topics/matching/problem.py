@@ -14,19 +14,24 @@ from jaxmuto.sampling.devices import group_count
 from jaxmuto.sampling.driver import chain_keys
 from jaxmuto.sampling.monitor import Arrays, Monitor
 from jaxmuto.topics.corpora import Side
+from jaxmuto.topics.custom_priors import CustomPriors
 from jaxmuto.topics.inference import word_topic_counts
 from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.profile import tiles
 from jaxmuto.topics.matching.ties import TieTest
 from jaxmuto.topics.priors.language_pair import LanguagePair
-from jaxmuto.topics.sampler.estep import EStep, Estimates
+from jaxmuto.topics.sampler.estep import EStep, Sweeps
+from jaxmuto.topics.sampler.estimates import Estimates
 from jaxmuto.topics.settings import TopicSettings, UnionSettings
 
 logger = logging.getLogger(__name__)
 
 EStepFunction = Callable[[sparse.csr_array, TopicSettings, int], Estimates]
-"""A user's E-step: from documents x pairs counts, the settings and the round to estimates."""
+"""A user's E-step: from documents x pairs counts, the settings and the round to estimates.
+
+If it has a method `under`, the E-step is what that returns for each document's language and the
+pairing's rates."""
 
 MATCHED_SHARE = 0.6
 """A matching grows towards this share of the smaller vocabulary."""
@@ -59,10 +64,12 @@ class MatchingProblem:
         settings: TopicSettings,
         mesh: Mesh,
         monitor: Monitor,
-        custom_e_step: EStepFunction | None,
+        custom_e_step: EStepFunction | None = None,
+        priors: CustomPriors | None = None,
     ) -> None:
         self.sides, self.pairs, self.settings = sides, pairs, settings
         self.mesh, self.monitor, self._custom_e_step = mesh, monitor, custom_e_step
+        self.priors = priors
         self.evidence: dict[str, dict[str, Any]] = {}
         """For each language after the first, what tied it to the first."""
         first, *others = (len(side.words) for side in sides)
@@ -102,7 +109,9 @@ class MatchingProblem:
         return self.weighed(Pairing.certain(words, [len(side.words) for side in self.sides]))
 
     def weighed(self, pairing: Pairing) -> Pairing:
-        """With the term weights that the settings ask for."""
+        """With a pair for every keyword, and the term weights that the settings ask for."""
+        if self.priors:
+            pairing = self.priors.keywords.with_pairs(pairing)
         weigh = self.settings.weigh_terms
         return pairing.thinned([side.counts for side in self.sides]) if weigh else pairing
 
@@ -122,20 +131,25 @@ class MatchingProblem:
 
         def estimate() -> Arrays:
             if self._custom_e_step:
-                return self._custom_e_step(pairing.count(self._counts), settings, number).flat()
+                e_step = self._custom_e_step
+                if hasattr(e_step, "under"):
+                    e_step = e_step.under(self.language, pairing.rates)
+                return e_step(pairing.count(self._counts), settings, number).flat()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair
-            warm = min(settings.sweeps // 2, 100) if start is None else 0
-            data = self._sampler.data(
-                pairing, *priors, warm, burn_in=max(1, settings.sweeps * 2 // 3)
-            )
+            program = self.priors.program(pairing) if self.priors else None
+            warm, burn_in = min(settings.sweeps // 2, 100), max(1, settings.sweeps * 2 // 3)
+            # Only the last trace is kept.
+            sweeps = Sweeps(settings.sweeps, 10, hold=warm, warm_up=settings.sweeps)
+            if number == LAST:
+                sweeps = sweeps._replace(trace_points=50, keeps_draws=True)
+                if program and program.preview[0]:  # Latent sites are drawn once NUTS is tuned.
+                    sweeps, burn_in = sweeps._replace(total=2 * settings.sweeps), settings.sweeps
+            data = self._sampler.data(pairing, *priors, warm if start is None else 0, burn_in)
             keys = chain_keys(settings.seed, settings.chains, number)
             if chain is not None:  # One for each group of devices.
                 keys = keys[[chain] * group_count(self._sampler.mesh)]
-            points = 50 if number == LAST else 10  # Only the last trace is kept.
-            return self._sampler.run(
-                data, keys, settings.sweeps, self.monitor, stage, start, points
-            ).flat()
+            return self._sampler.run(data, keys, sweeps, self.monitor, stage, start, program).flat()
 
         return Estimates.from_flat(self.monitor.remember(stage, estimate))
 

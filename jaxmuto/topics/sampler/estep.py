@@ -1,74 +1,48 @@
 """The E-step: sample the topics of a corpus under one matching after another."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Float, Int, UInt32
+from jaxtyping import Int, Real, UInt32
 from scipy import sparse
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import check_memory, divide_chains, group_count, platform, shard_count
-from jaxmuto.sampling.driver import run_chains
+from jaxmuto.sampling.driver import chunk_ends, run_chains, to_host
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.sampler import packing
+from jaxmuto.topics.sampler.estimates import CountDraws, Estimates, as_tables
 from jaxmuto.topics.sampler.kernels import Collapsed, TopicData, TopicState, Uncollapsed
 from jaxmuto.topics.sampler.token_draw import TopicSearch
 from jaxmuto.topics.sampler.tuning import tuning
 from jaxmuto.topics.settings import Schedule
 
-_LOAD_STEPS, _DRAWN_DOCUMENTS = 20, 4096
+if TYPE_CHECKING:
+    from jaxmuto.sampling.priors import PriorProgram
+
+_DRAWN_DOCUMENTS = 4096
+_MOST_DRAWS, _KEPT_CELLS = 16, 2**23
 
 
-class Estimates(NamedTuple):
-    """Each chain's posterior mean counts, its priors, and its trace."""
+class Sweeps(NamedTuple):
+    """The course of one E-step."""
 
-    document_counts: Float[np.ndarray, "chains documents topics"]
-    pair_counts: Float[np.ndarray, "chains pairs topics"]
-    alpha: Float[np.ndarray, " chains"]
-    smoothing: Float[np.ndarray, " chains"]
-    sweeps: Int[np.ndarray, " points"]
-    trace: dict[str, Float[np.ndarray, "chains points"]]
-    """Holds at least `log_joint`, by which the best chain is picked."""
+    total: int
+    trace_points: int = 50
+    keeps_draws: bool = False
+    """Whether to keep the counts of some sweeps after the burn-in."""
+    hold: int = 0
+    warm_up: int = 0
+    """This and `hold` are those of `run_extended`, whose draws come from as many sweeps again."""
 
-    def proportions(self) -> Float[np.ndarray, "chains documents topics"]:
-        """The posterior mean of theta."""
-        mass = self.document_counts + self.alpha[:, None, None]
-        return mass / mass.sum(axis=2, keepdims=True)
-
-    def topics(
-        self, pairing: Pairing, language: Int[np.ndarray, " documents"]
-    ) -> Float[np.ndarray, "chains topics pairs"]:
-        """The posterior mean of beta. Under rates, the loads are set to their expectations."""
-        mass = self.pair_counts.swapaxes(1, 2) + self.smoothing[:, None, None]
-        beta = mass / mass.sum(axis=2, keepdims=True)
-        if pairing.rates is None:
-            return beta
-        members = sparse.csr_array(np.arange(len(pairing.rates))[:, None] == language)
-        for own, cells, counts, prior in zip(
-            beta, mass, self.document_counts, self.smoothing, strict=True
-        ):
-            by_language = members @ counts
-            for _ in range(_LOAD_STEPS):
-                loads = by_language / pairing.exposures(own)
-                own[:] = cells / (prior * pairing.pairs + loads.T @ pairing.rates)
-                own /= own.sum(axis=1, keepdims=True)
-        return beta
-
-    def flat(self) -> dict[str, np.ndarray]:
-        """The arrays by name, for a checkpoint."""
-        return dict(zip(self._fields[:-1], self[:-1], strict=True)) | {
-            f"trace {name}": values for name, values in self.trace.items()
-        }
-
-    @classmethod
-    def from_flat(cls, arrays: dict[str, np.ndarray]) -> "Estimates":
-        """The inverse of `flat`."""
-        trace = {k.removeprefix("trace "): v for k, v in arrays.items() if k.startswith("trace ")}
-        return cls(**{name: arrays[name] for name in cls._fields[:-1]}, trace=trace)
+    @property
+    def chunk(self) -> int:
+        """Sweeps between two points of the trace."""
+        return min(max(2, self.total // self.trace_points), 50)
 
 
 class EStep:
@@ -182,43 +156,79 @@ class EStep:
         self,
         data: TopicData,
         keys: UInt32[np.ndarray, "chains 2"],
-        sweeps: int,
+        sweeps: Sweeps,
         monitor: Monitor | None = None,
         stage: str = "topics",
         start: tuple[np.ndarray, np.ndarray] | None = None,
-        trace_points: int = 50,
+        program: "PriorProgram | None" = None,
     ) -> Estimates:
         """Sample, and average the counts after the burn-in.
 
-        The chains start at random, or from each chain's document and pair counts in `start`.
+        The chains start at random, or from each chain's document and pair counts in `start`. A
+        `program` gives priors in the corpus's own order.
         """
-        chains = run_chains(
-            self.kernel,
-            data,
-            keys,
-            sweeps,
-            self.mesh,
-            state=None if start is None else self._state_from(*start, data, keys),
-            trace_every=min(max(2, sweeps // trace_points), 50),
-            monitor=monitor,
-            stage=stage,
-        )
-        state = chains.state
+        pairs, sites = int(data.pairs), None
+        kept = self._kept_sweeps(sweeps, int(data.burn_in), len(keys))
+        options: dict[str, Any] = {
+            "state": None if start is None else self._state_from(*start, data, keys),
+            "trace_every": sweeps.chunk,
+            "monitor": monitor,
+            "stage": stage,
+            "keep": lambda done, state: self._draw(state, pairs) if done in kept else {},
+        }
+        if program is None:
+            chains = run_chains(self.kernel, data, keys, sweeps.total, self.mesh, **options)
+        else:
+            from jaxmuto.topics.sampler.extensible import run_with_priors  # It imports NumPyro.
+
+            data = data._replace(order=self.order.astype(np.int32))  # type: ignore[arg-type]
+            chains, sites = run_with_priors(self, program, data, keys, sweeps, options)
+        state, trace = chains.state, chains.trace
+        drawn = {name: trace.pop(f"draw/{name}") for name in CountDraws._fields[1:] if kept}
         summed = int(state.summed[0])
         in_documents = state.document_sums / summed if summed else state.document_counts
         in_pairs = state.pair_sums / summed if summed else state.pair_counts
+        given = sites.priors if sites else {}
+        alpha = as_tables(given.get("alpha", state.alpha))
+        smoothing = as_tables(given.get("smoothing", state.smoothing))
         return Estimates(
             self.by_document(np.asarray(in_documents, np.float32)),
-            np.asarray(in_pairs, np.float32)[:, : int(data.pairs)],
-            np.asarray(state.alpha),
-            np.asarray(state.smoothing),
+            np.asarray(in_pairs, np.float32)[:, :pairs],
+            alpha.mean(axis=(1, 2)),
+            np.median(smoothing, axis=(1, 2)),  # Keywords would swell the mean.
             chains.sweeps,
-            chains.trace,
+            trace,
+            sites,
+            CountDraws(np.array(kept), **drawn) if kept else None,
         )
 
+    def _kept_sweeps(self, sweeps: Sweeps, burn_in: int, chains: int) -> list[int]:
+        """Evenly spaced points of the trace: fewer of a large model, and always the last."""
+        late = [end for end in chunk_ends(sweeps.total, sweeps.chunk) if end >= burn_in]
+        cells = chains * self.kernel.pairs * self.kernel.topics
+        most = min(max(_KEPT_CELLS // cells, 1), _MOST_DRAWS) if sweeps.keeps_draws else 0
+        return late[:: -max(len(late) // max(most, 1), 1)][:most][::-1]
+
+    def _draw(self, state: TopicState, pairs: int) -> dict[str, np.ndarray]:
+        """What `CountDraws` holds of one sweep."""
+        counts, loads, smoothing = to_host((state.pair_counts, state.loads, state.smoothing))
+        if loads is not None:
+            by_language = loads.counts
+            rates = np.concatenate([np.exp(loads.log_scales)[:, None], loads.loads], axis=1)
+        else:
+            assert self.language is not None
+            language = self.language[np.argsort(self.order)]
+            members = sparse.csr_array(np.arange(language.max() + 1)[:, None] == language)
+            documents = self.by_document(to_host(state.document_counts))
+            by_language = np.stack([members @ own for own in documents])
+            rates = np.ones_like(by_language[:, :1], np.float32)
+        compact = counts[:, :pairs].astype(np.min_scalar_type(self.kernel.largest_count))
+        drawn = zip(CountDraws._fields[1:], (compact, by_language, rates, smoothing), strict=True)
+        return {f"draw/{name}": values for name, values in drawn}
+
     def by_document(
-        self, cells: Float[np.ndarray, "*chains shards cells"]
-    ) -> Float[np.ndarray, "*chains documents topics"]:
+        self, cells: Real[np.ndarray, "*chains shards cells"]
+    ) -> Real[np.ndarray, "*chains documents topics"]:
         """The shards' flat document tables as one table in the corpus's own order."""
         rows = cells.reshape(*cells.shape[:-2], -1, self.kernel.search.padded)
         return rows[..., self._document_rows(), : self.kernel.topics]

@@ -47,16 +47,18 @@ class TopicData(NamedTuple):
     lengths: Int[Array, " documents"]
     pairs: Int[Array, ""]
     """Pairs in use; the tables have room for `TopicKernel.pairs`."""
-    alpha: Float[Array, ""] | Float[Array, "documents topics"]
+    alpha: Float[Array, ""] | Float[Array, "#documents topics"]
     """The prior of the topic proportions, per topic."""
-    smoothing: Float[Array, ""]
-    """The prior of the topics, per pair."""
+    smoothing: Float[Array, ""] | Float[Array, "pairs topics"]
+    """The prior of the topics, per pair. A table has 0 past the pairs in use."""
     warm_sweeps: Int[Array, ""]
     """Sweeps at the start that search for a good mode and do not sample the posterior."""
     burn_in: Int[Array, ""]
     language: Int[Array, " documents"] | None = None
     rates: Float[Array, "languages pairs"] | None = None
-    """Both are None in the paper's model."""
+    """None in the paper's model."""
+    order: Int[Array, " documents"] | None = None
+    """Each document's place in a user's priors, if that is not its place here."""
 
 
 class TopicState(NamedTuple):
@@ -98,17 +100,25 @@ class TopicKernel:
         return self.search.topics
 
     def init(self, key: Key, data: TopicData) -> TopicState:
-        """Uniformly random topics."""
+        """Random topics, in proportion to the priors' means."""
 
-        def at_random(block: Array, _: Array, counts: Array) -> tuple[Array, Array]:
-            uniforms = draws.uniform(key, data.tokens.number[block])
-            drawn = jnp.minimum((uniforms * self.topics).astype(jnp.int32), self.topics - 1)
-            return drawn, add(counts, self._cells(data.tokens.document[block], drawn))
+        def at_random(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
+            document, word, number = (slots[block].ravel() for slots in data.tokens[:3])
+            uniforms = draws.two_uniforms(key, number)
+            if data.alpha.ndim or data.smoothing.ndim:
+                drawn = self.search.draw(uniforms, theta, jnp.zeros(()), beta, document, word)
+            else:
+                drawn = jnp.minimum((uniforms[0] * self.topics).astype(jnp.int32), self.topics - 1)
+            return drawn.reshape(old.shape), add(counts, self._cells(document, drawn))
+
+        theta = self._own_alpha(data.alpha, data)
+        beta = data.smoothing / self._total(data.smoothing, data)
+        beta = self.search.widen(jnp.broadcast_to(beta, (self.pairs, self.topics)))
 
         empty = jnp.zeros(self.documents * self.search.padded, jnp.int32)
         moved = self._sweep(at_random, data.tokens, jnp.zeros_like(data.tokens.word), empty)
         sums = jnp.zeros(moved[1].shape, jnp.float32), jnp.zeros(moved[2].shape, jnp.float32)
-        state = TopicState(*moved, data.alpha.mean(), data.smoothing, *sums, jnp.int32(0))
+        state = TopicState(*moved, data.alpha.mean(), self._mean(data), *sums, jnp.int32(0))
         if data.rates is None:
             return state
         flat = jnp.tile(data.rates.sum(axis=1, keepdims=True) / data.pairs, self.topics)
@@ -146,10 +156,20 @@ class TopicKernel:
     def summary(self, state: TopicState, data: TopicData) -> dict[str, Array]:
         """The collapsed log joint of pairs and topics per token, and the priors if learned."""
         documents, pairs = self._tallies(state, data)
-        log_joint = concentration.log_evidence(documents, state.alpha)
-        log_joint += concentration.log_evidence(pairs, state.smoothing)
+        priors = state if self.learn_priors else data
+        if priors.alpha.ndim:
+            table = self.document_counts(state, data)
+            log_joint = concentration.dirichlet_multinomial(table, priors.alpha)
+        else:
+            log_joint = concentration.log_evidence(documents, priors.alpha)
+        if priors.smoothing.ndim:
+            table = state.pair_counts.T
+            log_joint += concentration.dirichlet_multinomial(table, priors.smoothing.T)
+        else:
+            log_joint += concentration.log_evidence(pairs, priors.smoothing)
         if state.loads is not None and data.rates is not None:
-            arguments = state.pair_counts, data.rates, data.pairs, state.smoothing
+            mass = self._total(priors.smoothing, data)
+            arguments = state.pair_counts, data.rates, data.pairs, priors.smoothing, mass
             log_joint += rates.log_evidence_change(state.loads, *arguments)
         tokens = jnp.maximum(data.lengths.sum(), 1)
         # A reciprocal and an integer sum leave the compiler no choice that changes a last digit.
@@ -170,8 +190,12 @@ class TopicKernel:
         # Flat, since a row of topics seldom fills whole vector registers.
         cell = lax.axis_index(SHARDS) * part * self.topics + jnp.arange(part * self.topics)
         spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
-        own = lax.dynamic_slice_in_dim(jnp.pad(counts.ravel(), (0, spare)), cell[0], len(cell))
-        shape = jnp.where(cell < pairs * self.topics, own + smoothing, 0)
+
+        def own_cells(table: Array) -> Array:
+            return lax.dynamic_slice_in_dim(jnp.pad(table.ravel(), (0, spare)), cell[0], len(cell))
+
+        prior = own_cells(smoothing) if smoothing.ndim else smoothing
+        shape = jnp.where(cell < pairs * self.topics, own_cells(counts) + prior, 0)
         logs = draws.log_gamma(key, shape, cell).reshape(part, -1)
         if state.loads is not None and data.rates is not None:
             padded = jnp.pad(data.rates, ((0, 0), (0, spare // self.topics)))
@@ -188,6 +212,24 @@ class TopicKernel:
         """A flat, widened table of the shard's documents as documents x topics."""
         return cells.reshape(self.documents, -1)[:, : self.topics]
 
+    def document_counts(self, state: TopicState, data: TopicData) -> Int[Array, "documents topics"]:
+        """The counts of all shards' documents, on each of them."""
+        whole = jnp.zeros((len(data.lengths), self.topics), jnp.int32)
+        own = self.table(state.document_counts)  # Its rows past the shard's documents are empty.
+        return lax.psum(whole.at[self._own_documents(data.tokens)].add(own, mode="drop"), SHARDS)
+
+    def _own_alpha(self, alpha: Array, data: TopicData) -> Float[Array, " document_cells"]:
+        alpha = jnp.broadcast_to(alpha, (len(data.lengths), self.topics))
+        return self.search.widen(take(alpha, self._own_documents(data.tokens)))
+
+    def _total(self, smoothing: Array, data: TopicData) -> Float[Array, "*#topics"]:
+        """Lambda, summed over each topic's pairs."""
+        return smoothing.sum(axis=0) if smoothing.ndim else data.pairs * smoothing
+
+    def _mean(self, data: TopicData) -> Float[Array, ""]:
+        smoothing = data.smoothing
+        return self._total(smoothing, data).mean() / data.pairs if smoothing.ndim else smoothing
+
     def _own_documents(self, tokens: Tokens) -> Int[Array, " documents"]:
         return tokens.first_document + jnp.arange(self.documents)
 
@@ -201,27 +243,28 @@ class TopicKernel:
         rows = state.document_counts.reshape(self.documents, -1)
         counts = jax.ops.segment_sum(rows, self._own_languages(data), len(exposures))
         counts = lax.psum(counts[:, : self.topics], SHARDS)
-        return state._replace(
-            loads=rates.draw_loads(key, counts, exposures, data.pairs * smoothing)
-        )
+        total = self._total(smoothing, data)
+        return state._replace(loads=rates.draw_loads(key, counts, exposures, total))
 
     def _tempered(self, state: TopicState, data: TopicData, sweep: Array) -> tuple[Array, ...]:
         """This sweep's alpha, lambda and power of the topics: the model's own, once it is warm.
 
-        Flat priors keep every move open while they cool, and a power above 1 parts the topics.
+        Flat priors keep every move open while they cool, and a power above 1 parts the topics. A
+        user's prior keeps its shape: the cells below its mean are raised in proportion.
         """
         priors = state if self.learn_priors else data
-        alpha = priors.alpha
-        if alpha.ndim:
-            alpha = jnp.broadcast_to(alpha, (len(data.lengths), self.topics))
-            alpha = self.search.widen(take(alpha, self._own_documents(data.tokens)))
         warm = sweep < data.warm_sweeps
         per_topic = warm * data.lengths.sum() / self.topics
         progress = jnp.minimum(sweep / jnp.maximum(data.warm_sweeps, 1), 1)
         cooling = _FIRST_SMOOTHING * (_LAST_SMOOTHING / _FIRST_SMOOTHING) ** progress
+
+        def raised(prior: Array, mean: Array, least: Array) -> Array:
+            return jnp.maximum(prior, least * jnp.minimum(prior / mean, 1) if prior.ndim else least)
+
+        alpha = raised(priors.alpha, data.alpha.mean(), _WARM_ALPHA * per_topic / len(data.lengths))
         return (
-            jnp.maximum(alpha, _WARM_ALPHA * per_topic / len(data.lengths)),
-            jnp.maximum(priors.smoothing, cooling * per_topic / data.pairs),
+            self._own_alpha(alpha, data) if alpha.ndim else alpha,
+            raised(priors.smoothing, self._mean(data), cooling * per_topic / data.pairs),
             jnp.where(warm, _WARM_POWER, 1),
         )
 

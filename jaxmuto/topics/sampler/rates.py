@@ -70,13 +70,15 @@ def log_evidence_change(
     pair_counts: Int[Array, "pairs topics"],
     rates: Rates,
     pairs: Int[Array, ""],
-    smoothing: Float[Array, ""],
+    smoothing: Float[Array, "..."],
+    mass: Float[Array, "*#topics"],
 ) -> Float[Array, ""]:
     """What the rates add to the Dirichlet-multinomial evidence, up to a constant, for a trace.
 
     The exact sum has no closed form. This has the loads in it, which adds noise of a few nats.
+    `mass` is lambda summed over each topic's pairs.
     """
-    totals, mass = pair_counts.sum(axis=0), pairs * smoothing
+    totals = pair_counts.sum(axis=0)
     in_use = jnp.arange(len(pair_counts))[:, None] < pairs
     cells = jnp.where(in_use, (pair_counts + smoothing) * log_gamma_rate(loads, rates), 0)
     by_language = jax.scipy.special.xlogy(loads.counts, loads.loads)

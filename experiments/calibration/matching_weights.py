@@ -16,7 +16,6 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from experiments.corpora import DATA, ENCODER, disjoint_halves, gold_pairs, records
@@ -28,11 +27,13 @@ from jaxmuto.topics.matching.edges import Edges, assign_sparse
 from jaxmuto.topics.matching.pairing import Apart
 from jaxmuto.topics.matching.profile import calibration
 from jaxmuto.topics.matching.profile.candidates import gather_candidates
-from jaxmuto.topics.matching.profile.step import ProfileStep, Weights
+from jaxmuto.topics.matching.profile.step import ProfileStep, Weights, crowding
 
 TERMS = "near_context wide_context grammar topic_profile frequency burstiness ending".split()  # noqa: SIM905
 BIBLES = ("sw", "uk", "eu", "wo")
 VERSES, PAIRS = 25, 1500
+DING_TRUST = 4.0
+"""The other lists miss many right pairs, so the German labels count this many times."""
 
 
 @dataclass
@@ -51,8 +52,10 @@ class Sample:
     def labels(self, edges: Edges) -> np.ndarray:
         return np.array([pair in self.right for pair in zip(*edges[:2], strict=True)])
 
-    def candidates(self, weights: np.ndarray) -> calibration.Candidates:
-        edges = self.edges._replace(score=self.terms @ weights + self.prior)
+    def candidates(self, weights: dict[str, float]) -> calibration.Candidates:
+        scores = self.terms @ [weights[f"{name}_weight"] for name in TERMS] + self.prior
+        edges = self.edges._replace(score=scores)
+        self.step.settings = self.step.settings.model_copy(update=weights)
         found = self.step.weigh(edges, self.prior, self.apart)
         assert found is not None
         return found
@@ -130,57 +133,47 @@ def samples() -> Iterator[Sample]:
     yield last_pass("News, half of MUSE", news, french, dictionary=sorted(french)[::2])
 
 
-def fit_terms(fitted: Sequence[Sample]) -> np.ndarray:
-    """Conditional logit: each word chooses a right partner among its candidates.
+def logistic(x: np.ndarray, y: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    """Newton's method, with a slight ridge."""
+    slopes = np.zeros(x.shape[1])
+    for _ in range(10):
+        chance = expit(x @ slopes)
+        curvature = (x.T * (weights * chance * (1 - chance))) @ x + np.eye(len(slopes))
+        slopes += np.linalg.solve(curvature, x.T @ (weights * (y - chance)) - slopes)
+    return slopes
 
-    The weights are in the units of the edit prior's evidence.
-    """
-    groups = []
-    for own in fitted:
-        if own.step.informed:
-            continue
-        inputs, right = np.column_stack([own.terms, own.prior]), own.labels(own.edges)
-        for words in own.edges[:2]:
-            kept = np.isin(words, words[right])
-            groups.append(
-                (inputs[kept], right[kept], np.unique(words[kept], return_inverse=True)[1])
-            )
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = 0.0, np.zeros(len(weights))
-        for inputs, right, word in groups:
-            odds = np.exp(inputs @ weights)
-            every, good = np.bincount(word, odds), np.bincount(word, odds * right)
-            total += np.log(every / good).mean()
-            slope += (odds / every[word] - odds * right / good[word]) @ inputs / len(every)
-        return total, slope
-
-    weights = minimize(loss, np.full(len(TERMS) + 1, 0.3), jac=True, method="L-BFGS-B").x
-    return weights[:-1] / weights[-1]
+def fit_terms(fitted: Sequence[Sample]) -> dict[str, float]:
+    """The settings, from the corpora that have only spelling. Its evidence is their unit."""
+    fitted = [own for own in fitted if not own.step.informed]
+    inputs = []
+    for corpus, own in zip(np.eye(len(fitted)), fitted, strict=True):
+        constants = np.tile(corpus, (len(own.prior), 1))
+        others = -crowding(own.edges), own.step.documents(own.edges), own.prior, constants
+        inputs.append(np.column_stack([own.terms, *others]))
+    slopes = logistic(np.vstack(inputs), np.concatenate([x.labels(x.edges) for x in fitted]))
+    names = [f"{name}_weight" for name in (*TERMS, "hub", "documents")]
+    unit = float(slopes[len(names)])
+    return dict(zip(names, (slopes / unit).tolist(), strict=False)) | {"temperature": 1 / unit}
 
 
 def regressors(found: calibration.Candidates) -> np.ndarray:
     return np.column_stack(list(calibration.features(found).values()))
 
 
-def fit_chances(fitted: Sequence[Sample], weights: np.ndarray) -> np.ndarray:
+def fit_chances(fitted: Sequence[Sample], weights: dict[str, float]) -> np.ndarray:
     """Logistic regression on the candidates that have any prospect of being matched."""
-    inputs, labels = [], []
+    inputs, labels, trust = [], [], []
     for own in fitted:
         found = own.candidates(weights)
         kept = found.marginal > 0.01
         inputs.append(regressors(found)[kept])
         labels.append(own.labels(found.edges.select(kept)))
-    x, y = np.vstack(inputs), np.concatenate(labels)
-    slopes = np.zeros(x.shape[1])
-    for _ in range(12):  # Newton's method, with a slight ridge.
-        chance = expit(x @ slopes)
-        curvature = (x.T * chance * (1 - chance)) @ x + np.eye(len(slopes))
-        slopes += np.linalg.solve(curvature, x.T @ (y - chance) - slopes)
-    return slopes
+        trust.append(np.full(kept.sum(), DING_TRUST if own.language == "de" else 1.0))
+    return logistic(np.vstack(inputs), np.concatenate(labels), np.concatenate(trust))
 
 
-def scored(sample: Sample, weights: np.ndarray, slopes: np.ndarray) -> list[str]:
+def scored(sample: Sample, weights: dict[str, float], slopes: np.ndarray) -> list[str]:
     """The matching's accuracy, its mean score, and the mean gap of the two over five bands."""
     found = sample.candidates(weights)
     matching = assign_sparse(found.edges._replace(score=expit(regressors(found) @ slopes)))
@@ -206,7 +199,7 @@ def report(every: Sequence[Sample]) -> None:
         ]
     names = ["Right", "Mean score", "Gap"]
     print_table(["Language", "Corpus", *names, *(f"{x}, left out" for x in names)], rows)
-    print({f"{name}_weight": round(x, 2) for name, x in zip(TERMS, weights.tolist(), strict=True)})
+    print({name: round(x, 2) for name, x in weights.items()})
     features = calibration.features(every[0].candidates(weights))
     print({name: round(x, 3) for name, x in zip(features, slopes.tolist(), strict=True)})
 

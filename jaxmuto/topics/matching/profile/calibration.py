@@ -15,7 +15,23 @@ from jaxmuto.topics.matching.edges import Edges
 
 _BEST_PAIRS = 300
 
-WEIGHTS = {"marginal": 1.0}
+WEIGHTS = {
+    "constant": -5.006,
+    "marginal": 0.741,
+    "sure": -0.693,
+    "prior": 0.366,
+    "informed": -0.025,
+    "informed prior": -0.154,
+    "informed profile": -0.083,
+    "profile": 0.131,
+    "quality": 0.074,
+    "documents": 0.976,
+    "uses": -0.357,
+    "twins": -0.28,
+    "score behind": -0.055,
+    "profile behind": -0.148,
+    "prior behind": 0.1,
+}
 
 
 class Candidates(NamedTuple):
@@ -42,20 +58,17 @@ def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
     profile = edges.score - prior
     # How well the surest pairs' profiles agree tells how much the corpora have to say at all.
     quality = profile[np.argsort(-found.marginal, kind="stable")[:_BEST_PAIRS]].mean()
-    sure = (found.marginal > 0.5).sum() / found.marginal.sum()
     odds = logit(found.marginal.clip(1e-4, 1 - 1e-4))
     return {
         "constant": np.ones(len(odds)),
         "marginal": odds,
         "sure": np.maximum(odds, 0),
         "prior": np.minimum(prior, 14),
-        "some prior": prior.clip(0, 4),
         "informed": np.full(len(odds), float(found.informed)),
         "informed prior": found.informed * np.minimum(prior, 14),
         "informed profile": found.informed * (profile - quality),
         "profile": profile,
         "quality": np.full(len(odds), quality),
-        "sure pairs": np.full(len(odds), sure),
         "documents": found.documents,
         "uses": np.log(found.uses),
         "twins": found.twins,

@@ -210,6 +210,11 @@ class ProfileStep:
             self.first.frequencies[edges.first], self.second.frequencies[edges.second]
         )
 
+    def documents(self, edges: Edges) -> Float[np.ndarray, " edges"]:
+        """The log number of documents that hold a word, for the word where that is less."""
+        sides = (self.first, edges.first), (self.second, edges.second)
+        return np.minimum(*(np.log(x.frequencies[words]) - x.usage[words, 1] for x, words in sides))
+
     def weigh(
         self, edges: Edges, prior: Float[np.ndarray, " edges"], apart: Apart
     ) -> calibration.Candidates | None:
@@ -220,13 +225,7 @@ class ProfileStep:
         if not free.any():
             return None
         edges, prior = edges.select(free), prior[free]
-        crowd = _crowding(edges.first, edges.score) + _crowding(edges.second, edges.score)
-        documents = np.minimum(
-            *(
-                np.log(side.frequencies[words]) - side.usage[words, 1]
-                for side, words in ((self.first, edges.first), (self.second, edges.second))
-            )
-        )
+        crowd, documents = crowding(edges), self.documents(edges)
         # An edge stands out against its words' other candidates, and rare words are less sure.
         odds = edges.score - crowd.mean() / 2 - settings.hub_weight * (crowd - crowd.mean())
         odds += settings.documents_weight * (documents - documents.mean())
@@ -247,12 +246,13 @@ def _twins(
     return np.minimum(uses[:, 0] / uses[:, 1], 1), places
 
 
-def _crowding(
-    word: Int[np.ndarray, " edges"], score: Float[np.ndarray, " edges"]
-) -> Float[np.ndarray, " edges"]:
-    """For each edge, the mean score of its word's best edges (the hub correction CSLS)."""
-    best = among_best(word, score, HUB_EDGES)
-    return np.bincount(word[best], score[best])[word] / np.bincount(word[best])[word]
+def crowding(edges: Edges) -> Float[np.ndarray, " edges"]:
+    """For each edge, its words' mean scores over their best edges (the hub correction CSLS)."""
+    total = np.zeros(len(edges.score))
+    for word in edges[:2]:
+        best = among_best(word, edges.score, HUB_EDGES)
+        total += np.bincount(word[best], edges.score[best])[word] / np.bincount(word[best])[word]
+    return total
 
 
 def _shared_rare_words(first: Side, second: Side) -> list[str]:

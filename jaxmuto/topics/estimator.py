@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import ArrayLike, Float, Int
 
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.estimator import Estimator
 from jaxmuto.sampling.devices import device_mesh, platform
 from jaxmuto.sampling.isolation import isolated
 from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.sampling.sites import SiteDraws
 from jaxmuto.settings import Device
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents, Source, read_by_language, read_documents
@@ -20,13 +21,15 @@ from jaxmuto.text.frames import Backend, make_frame
 from jaxmuto.text.language_check import check_languages
 from jaxmuto.text.languages import find_language
 from jaxmuto.text.settings import ReadSettings
-from jaxmuto.topics import fitting, lookup, ranking, summary, tables
+from jaxmuto.topics import fitting, lookup, predictive, ranking, summary, tables
 from jaxmuto.topics.corpora import Corpora, excerpts, read_corpora
+from jaxmuto.topics.custom_priors import Extensions, PriorsFunction
 from jaxmuto.topics.evaluation import metrics as evaluation
 from jaxmuto.topics.evaluation.held_out import HeldOut, complete_documents
 from jaxmuto.topics.evaluation.settings import ScoreSettings, SearchSettings
 from jaxmuto.topics.fitted import DocumentTopics, Fitted, Language
 from jaxmuto.topics.inference import Inference
+from jaxmuto.topics.keywords import KeywordSource
 from jaxmuto.topics.matching.problem import EStepFunction
 from jaxmuto.topics.priors.knowledge import Knowledge
 from jaxmuto.topics.priors.weights import PriorFunction
@@ -73,6 +76,8 @@ class MuTo(Estimator):
         pin: PairSource = (),
         forbid: PairSource = (),
         prior: PriorFunction | None = None,
+        priors: PriorsFunction | None = None,
+        keywords: KeywordSource | None = None,
         e_step: EStepFunction | None = None,
         monitor: Monitor | None = None,
         corpora: Corpora | None = None,
@@ -89,6 +94,10 @@ class MuTo(Estimator):
             Pairs of words, a frame or files, beside the files that the settings name.
         prior
             A function from two lists of words to their pairs' log weights.
+        priors
+            A NumPyro function of a `TopicContext` that returns `alpha` or `smoothing`.
+        keywords
+            Named topics with their seed words, as a mapping or a file.
         e_step
             An E-step of your own, such as `Variational`.
         monitor
@@ -112,11 +121,12 @@ class MuTo(Estimator):
         texts: Mapping[str, Any] = sources
         labels = list(corpora or texts)
         knowledge = Knowledge.gather(self.settings, labels, dictionary, pin, forbid, prior)
+        extensions = Extensions.gather(self.settings, labels, priors, keywords, e_step)
         corpora = corpora or read_corpora(texts, self.settings)
         monitor = monitor or Monitor()
         # The M-step is not sharded, and must still run on the kind of device asked for.
         with jax.default_device(platform(mesh)):
-            self._fitted = fitting.fit(corpora, knowledge, self.settings, mesh, monitor, e_step)
+            self._fitted = fitting.fit(corpora, knowledge, self.settings, mesh, monitor, extensions)
         self._inference = None
         return self
 
@@ -357,6 +367,91 @@ class MuTo(Estimator):
         """
         found = {label: self.infer(own, label, **reading) for label, own in sources.items()}
         return make_frame(tables.document_columns(found), backend)
+
+    @isolated()
+    def simulate(
+        self,
+        language: str,
+        documents: int | None = None,
+        seed: int = 0,
+        *,
+        length: ArrayLike | None = None,
+        proportions: ArrayLike | None = None,
+    ) -> list[list[str]]:
+        """Documents drawn from the model, as lists of terms, to hold against real ones.
+
+        Parameters
+        ----------
+        language
+            One of the fit's languages.
+        documents
+            How many; by default as many as the fit had.
+        seed
+            The seed of the draws.
+        length
+            The number of terms of all or of each; by default like the training documents'.
+        proportions
+            Each one's topic proportions; by default draws from the prior.
+
+        Examples
+        --------
+        >>> [len(own) for own in MuTo.load("topics-run").simulate("de", 2, length=5)]
+        [5, 5]
+        """
+        label = self.language(language).vocabulary.language
+        return predictive.simulate(self.fitted, label, documents, length, proportions, seed)
+
+    @isolated()
+    def parameter_draws(self) -> dict[str, Float[np.ndarray, "chains draws ..."]]:
+        """Posterior draws from up to 16 late sweeps, with every chain's topics numbered alike.
+
+        They are `beta` (topics x pairs) and `token_fraction` (languages x topics), the part of a
+        language's matched tokens that each topic has.
+
+        Examples
+        --------
+        >>> MuTo.load("topics-run").parameter_draws()["token_fraction"].shape[2:]
+        (2, 8)
+        """
+        return predictive.parameter_draws(self.fitted)
+
+    @isolated()
+    def log_likelihood_draws(
+        self, source: Source, language: str, **reading: Any
+    ) -> Float[np.ndarray, "chains draws documents"]:
+        """Each new document's log likelihood, as in `held_out`, under each of `parameter_draws`.
+
+        Parameters
+        ----------
+        source, language
+            The documents, and their language.
+        **reading
+            Fields of `ReadSettings`.
+
+        Examples
+        --------
+        >>> MuTo.load("topics-run").log_likelihood_draws(["Hund Wolf Wald"], "de").shape[2]
+        1
+        """
+        encoded, mesh = self.encode(source, language, **reading), device_mesh(self._device)
+        return predictive.log_likelihood_draws(self.fitted, *encoded, mesh)
+
+    @property
+    def topic_names(self) -> list[str]:
+        """Each topic's name in the keywords, or ''."""
+        names = self.fitted.topic_names
+        return [*names, *[""] * (len(self.topics) - len(names))]
+
+    @property
+    def site_draws(self) -> SiteDraws | None:
+        """The draws of the fit's `priors` or `e_step`, with a `summary`; None if it has no site."""
+        draws = self.fitted.site_draws
+        return draws if draws and draws.sites else None
+
+    @property
+    def sites(self) -> dict[str, Float[np.ndarray, "chains draws ..."]]:
+        """The draws of each of those sites. The model's own chain comes first."""
+        return self.site_draws.sites if self.site_draws else {}
 
     def save(self, folder: str | Path) -> None:
         """Write the model as plain arrays and JSON.

@@ -92,8 +92,6 @@ def fit(
     extensions: Extensions,
 ) -> Fitted:
     """Run stochastic EM, and describe the words and the documents under its result."""
-    if not isinstance(extensions, Extensions):  # Until the estimator passes them.
-        extensions = Extensions(e_step=extensions)
     sides, priors = extensions.prepare(list(corpora.values()), settings)
     pairs, dictionaries = knowledge.language_pairs(sides, settings)
     problem = MatchingProblem(sides, pairs, settings, mesh, monitor, extensions.e_step, priors)

@@ -47,6 +47,11 @@ class TopicSettings(TextSettings, MethodSettings):
         description="How words are matched: by their profiles, by the paper's Equation 1, by the "
         "prior alone, or not at all (LDA on the union or the intersection of the vocabularies).",
     )
+    keywords: Path | None = Field(
+        default=None,
+        description="Named topics, one a line as `NAME: WORD, WORD`, with words of any of the "
+        "languages. They become the first topics.",
+    )
     sweeps: int = Field(default=250, ge=1, le=limits.SWEEPS, description="Sweeps of one E-step.")
     alpha_per_topic: float = Field(
         default=0.1,

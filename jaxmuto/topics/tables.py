@@ -66,6 +66,7 @@ def summary_columns(model: MuTo) -> Columns:
     verdicts, steady = model.sharing, stability(model.fitted)
     columns: Columns = {
         "topic": list(range(len(verdicts))),
+        "name": model.topic_names,
         "status": [own.status for own in verdicts],
         "languages": [", ".join(own.languages) for own in verdicts],
     }

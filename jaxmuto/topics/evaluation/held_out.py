@@ -15,6 +15,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float
 from scipy import sparse
 
 from jaxmuto.errors import InputError
@@ -37,31 +38,60 @@ class HeldOut(NamedTuple):
     """The share of terms that are outside the vocabulary, and so not scored."""
 
 
+class WordModel(NamedTuple):
+    """The prediction above, for one language."""
+
+    phi: Float[np.ndarray, "words topics"]
+    topical: float
+    background: Float[np.ndarray, " words"]
+
+    @classmethod
+    def of(cls, fitted: Fitted, label: str) -> "WordModel":
+        """Under the model's own topics."""
+        language, number = fitted.languages[label], fitted.number(label)
+        pairing, beta = fitted.pairing, fitted.chain_topics[0].astype(np.float64)
+        uses = language.word_topics.sum(axis=1, dtype=np.float64)
+        tokens_of_pairs = sparse.diags_array(uses) @ pairing.matrices[number]
+        topical = tokens_of_pairs.sum(axis=1)
+        spoken = beta if pairing.rates is None else beta * pairing.rates[number]
+        spoken = spoken / pairing.exposures(beta)[number][:, None]
+        phi = tokens_of_pairs @ (spoken / np.maximum(tokens_of_pairs.sum(axis=0), 1e-30)).T
+        return cls(phi, topical.sum(), np.maximum(uses - topical, 0) + BACKGROUND_PRIOR)
+
+    def distribution(self, theta: Float[np.ndarray, " topics"]) -> Float[np.ndarray, " words"]:
+        """Of a token in a document with these proportions."""
+        mixed = self.phi @ theta
+        mass = self.topical * mixed / mixed.sum() + self.background
+        return mass / mass.sum()
+
+    def log_likelihoods(
+        self, theta: Float[np.ndarray, "documents topics"], counts: sparse.csr_array
+    ) -> Float[np.ndarray, " documents"]:
+        """Of each row of documents x words, summed over its tokens."""
+        theta = theta * (self.topical / (theta @ self.phi.sum(axis=0)))[:, None]
+        mass = mixtures(counts, theta, self.phi) + self.background[counts.indices]
+        terms = counts.data * np.log(mass / (self.topical + self.background.sum()))
+        return np.bincount(counts.tocoo().coords[0], terms, counts.shape[0])
+
+
+def split_documents(fitted: Fitted, label: str, corpus: Corpus) -> tuple[Corpus, sparse.csr_array]:
+    """The known terms that are seen, and the counts of those that are predicted."""
+    seen, hidden = _halves(corpus.restrict(fitted.languages[label].vocabulary.words))
+    if not len(hidden.words):
+        raise InputError(f"no {label} document has two words of the vocabulary, so none is scored")
+    return seen, hidden.counts()
+
+
 def complete_documents(fitted: Fitted, label: str, corpus: Corpus, infer: Inference) -> HeldOut:
     """Score every second known term of each document, given the others."""
-    language, number = fitted.languages[label], fitted.number(label)
-    known = corpus.restrict(language.vocabulary.words)
-    seen, hidden_half = _halves(known)
-    if not len(hidden_half.words):
-        raise InputError(f"no {label} document has two words of the vocabulary, so none is scored")
-    theta = infer.proportions(label, seen).astype(np.float64)
-    hidden = hidden_half.counts()
-
-    pairing, beta = fitted.pairing, fitted.chain_topics[0].astype(np.float64)
-    uses = language.word_topics.sum(axis=1, dtype=np.float64)
-    tokens_of_pairs = sparse.diags_array(uses) @ pairing.matrices[number]
-    topical = tokens_of_pairs.sum(axis=1)
-    background = np.maximum(uses - topical, 0) + BACKGROUND_PRIOR
-    spoken = beta if pairing.rates is None else beta * pairing.rates[number]
-    spoken = spoken / pairing.exposures(beta)[number][:, None]
-    phi = tokens_of_pairs @ (spoken / np.maximum(tokens_of_pairs.sum(axis=0), 1e-30)).T
-    theta *= topical.sum() / (theta @ phi.sum(axis=0))[:, None]
-
-    mass = mixtures(hidden, theta, phi) + background[hidden.indices]
-    total = hidden.data @ np.log(mass / (topical.sum() + background.sum()))
+    seen, hidden = split_documents(fitted, label, corpus)
+    total = (
+        WordModel.of(fitted, label).log_likelihoods(infer.proportions(label, seen), hidden).sum()
+    )
+    uses = fitted.languages[label].word_topics.sum(axis=1, dtype=np.float64)
     tokens = int(hidden.sum())
     unigram = hidden.sum(axis=0) @ np.log(uses / uses.sum())
-    unknown = 1 - len(known.words) / len(corpus.words)
+    unknown = 1 - (len(seen.words) + tokens) / len(corpus.words)
     return HeldOut(float(total / tokens), float(unigram / tokens), tokens, unknown)
 
 

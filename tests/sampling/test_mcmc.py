@@ -34,12 +34,10 @@ def test_nuts_reports_its_statistics(mcmc):
     )
 
 
-def test_a_run_is_pickled_and_resumes(mcmc):
+def test_a_run_is_pickled(mcmc):
     copy = pickle.loads(pickle.dumps(mcmc))
     np.testing.assert_equal(jax.device_get(copy.get_samples()), jax.device_get(mcmc.get_samples()))
-    copy.post_warmup_state = copy.last_state
-    copy.run(copy.last_state.rng_key, 1.5)
-    assert copy.last_state.sweep.tolist() == [1100, 1100]
+    jax.eval_shape(lambda state: copy.sampler.sample(state, (1.5,), {}), copy.last_state)
 
 
 def test_arviz_takes_a_run(mcmc):
@@ -67,7 +65,7 @@ def test_it_runs_in_64_bits_with_any_key_and_numpyros_own_tuning(mcmc):
 
 
 @pytest.mark.parametrize("method", ["sequential", "parallel"])
-def test_chains_run_without_a_program(method):
+def test_chains_run_without_a_program_and_resume(method):
     if method == "parallel" and jax.local_device_count() < 2:
         pytest.skip("parallel chains need two accelerators")
     mcmc = MCMC(Gibbs(POSTERIOR), num_warmup=9, num_samples=500, num_chains=2, chain_method=method)
@@ -76,6 +74,10 @@ def test_chains_run_without_a_program(method):
     first = np.asarray(mcmc.get_samples(group_by_chain=True)["theta"])[..., 0]
     assert not np.array_equal(*first) and not mcmc.get_extra_fields()["diverging"].any()
     assert first[..., 0].mean() > 0.7 and first[..., 1].mean() < 0.3
+    mcmc = pickle.loads(pickle.dumps(mcmc))
+    mcmc.post_warmup_state = mcmc.last_state
+    mcmc.run(mcmc.last_state.rng_key)
+    assert mcmc.last_state.sweep.tolist() == [1009, 1009]
 
 
 @pytest.mark.parametrize(

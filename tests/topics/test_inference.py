@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,25 +8,37 @@ from scipy import sparse
 
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.topics import inference
+from jaxmuto.topics.corpora import TermVocabulary
+from jaxmuto.topics.matching.pairing import Pairing
 
 RANDOM = np.random.default_rng(0)
 BETA = RANDOM.dirichlet(np.full(200, 0.3), 7)
 COUNTS = RANDOM.poisson(RANDOM.choice([0, 0.02, 0.5, 9], (150, 1)), (150, 200))
+RATES, ALPHA = RANDOM.random((2, 200)), RANDOM.random((2, 7))
+
+
+@cache
+def inference_of_both():
+    words = list(map(str, range(200)))
+    vocabularies = [TermVocabulary(label, None, words) for label in ("en", "de")]
+    pairing = Pairing.certain(np.tile(np.arange(200)[:, None], 2), [200, 200])
+    model = replace(pairing, rates=RATES), BETA, ALPHA
+    return inference.Inference(vocabularies, *model, 6, device_mesh())
 
 
 def infer(counts):
-    return inference.Inference(BETA, 0.2, 6, device_mesh())(sparse.csr_array(counts))
+    return inference_of_both()("de", sparse.csr_array(np.hstack([0 * counts, counts])))
 
 
-def test_shares_follow_the_documented_update():
-    theta = np.ones((len(COUNTS), 7))
+def test_proportions_follow_the_documented_update_with_the_languages_rates_and_prior():
+    theta, phi = np.ones((len(COUNTS), 7)), RATES[1] * BETA / (BETA @ RATES[1])[:, None]
     for _ in range(6):
-        theta = 0.2 + theta * ((COUNTS / (theta @ BETA)) @ BETA.T)
+        theta = ALPHA[1] + theta * ((COUNTS / (theta @ phi)) @ phi.T)
     np.testing.assert_allclose(infer(COUNTS), theta / theta.sum(1, keepdims=True), rtol=1e-4)
 
 
 @given(st.lists(st.integers(0, 149), max_size=200))
-def test_a_documents_shares_do_not_depend_on_its_neighbours(rows):
+def test_a_documents_proportions_do_not_depend_on_its_neighbours(rows):
     whole = infer(COUNTS)
     compiled = inference._compiled(device_mesh())._cache_size()
     np.testing.assert_allclose(infer(COUNTS[rows]), whole[rows], rtol=1e-5)

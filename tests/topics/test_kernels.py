@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from jax.sharding import Mesh
 from scipy import sparse, special, stats
 
 from jaxmuto.sampling import concentration, draws
-from jaxmuto.sampling.devices import SHARDS, device_mesh
-from jaxmuto.sampling.driver import chain_keys, compile_kernel, run_chains
+from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.sampling.driver import chain_keys, compile_kernel
 from jaxmuto.topics.matching.pairing import Pairing
-from jaxmuto.topics.sampler.estep import EStep
+from jaxmuto.topics.sampler.estep import EStep, Sweeps
 from jaxmuto.topics.sampler.kernels import Collapsed
 from jaxmuto.topics.sampler.token_draw import TopicSearch
 from jaxmuto.topics.sampler.tuning import Tuning, tuning
@@ -26,6 +25,7 @@ from tests.topics.enumerated import (
     SMOOTHING,
     STATES,
     log_posterior,
+    sample_toy,
     state_numbers,
 )
 
@@ -34,22 +34,6 @@ SCHEDULES = ["collapsed", "uncollapsed"]
 
 def pairing(words, size):
     return Pairing.certain(np.asarray(words)[:, None], [size])
-
-
-def token_topics(chains, data):
-    """Chains x tokens, in the corpus's order."""
-    numbers = data.tokens.number.ravel()
-    order = np.argsort(numbers)[np.count_nonzero(numbers < 0) :]
-    return chains.state.assignments.reshape(-1, len(numbers))[:, order]
-
-
-def sample_toy(schedule, kernel=None, alpha=ALPHA, chains=4000, sweeps=20, learn_priors=False):
-    mesh = device_mesh()
-    step = EStep(COUNTS, 2, 2, mesh, schedule=schedule, learn_priors=learn_priors, keep_order=True)
-    data = step.data(pairing([0, 1], 2), alpha, SMOOTHING, warm_sweeps=5)
-    kernel = kernel(**vars(step.kernel)) if kernel else step.kernel
-    found = run_chains(kernel, data, chain_keys(0, chains), sweeps, mesh, trace_every=sweeps)
-    return state_numbers(token_topics(found, data)), found
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
@@ -68,8 +52,8 @@ def test_a_schedule_is_exact_when_its_search_folds(schedule, monkeypatch):
 class StaleTopics(Collapsed):
     """Topics at their mean instead of drawn, as approximate parallel samplers have them."""
 
-    def draw_beta(self, key, counts, smoothing, pairs, power):
-        return (counts + smoothing) / (counts + smoothing).sum(0)
+    def draw_beta(self, key, state, data, smoothing, power):
+        return (state.pair_counts + smoothing) / (state.pair_counts + smoothing).sum(0)
 
 
 @pytest.mark.parametrize(
@@ -135,18 +119,28 @@ def corpus():
     return sparse.csr_array(random.poisson(random.choice([0, 0.1, 1, 8], (300, 1)), (300, 60)))
 
 
-def estimates(counts, schedule, mesh):
-    step = EStep(counts, 20, 60, mesh, schedule=schedule)
-    return step.run(step.data(pairing(range(60), 60), 0.1, 0.01, 3, 4), chain_keys(1, 2), 10)
+def with_rates(counts):
+    """A language for each document, whatever their order, and a pairing with random rates."""
+    rates = np.random.default_rng(0).random((3, 60), np.float32)
+    return counts.sum(axis=1) % 3, replace(pairing(range(60), 60), rates=rates)
+
+
+def estimates(counts, schedule, mesh, chains=1):
+    language, pairs = with_rates(counts)
+    step = EStep(counts, 20, 60, mesh, language=language, chains=chains, schedule=schedule)
+    data = step.data(pairs, 0.1, 0.01, 3, 4)
+    return step.run(data, chain_keys(1, 2), Sweeps(10, keeps_draws=True))
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
-def test_one_seed_gives_one_result_on_any_devices_and_in_any_order(corpus, schedule):
-    one = estimates(corpus, schedule, Mesh(device_mesh().devices[:1], (SHARDS,)))
-    every = estimates(corpus[::-1], schedule, device_mesh())
-    np.testing.assert_array_equal(one.pair_counts, every.pair_counts)
-    np.testing.assert_array_equal(one.document_counts, every.document_counts[:, ::-1])
-    np.testing.assert_array_equal(one.trace["log_joint"], every.trace["log_joint"])
+def test_one_seed_gives_one_result_with_chains_or_documents_divided_and_in_any_order(
+    corpus, schedule
+):
+    by_chain = estimates(corpus, schedule, device_mesh(), chains=2)
+    by_document = estimates(corpus[::-1], schedule, device_mesh())
+    turned = by_document.document_counts[:, ::-1]
+    np.testing.assert_equal(by_chain, by_document._replace(document_counts=turned))
+    assert by_chain.draws.sweeps.tolist() == [4, 6, 8, 10]
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
@@ -158,9 +152,9 @@ def test_one_seed_gives_one_result_on_any_devices_and_in_any_order(corpus, sched
 def test_sweeps_conserve_counts_and_no_matching_recompiles(corpus, schedule, words, prior, sweeps):
     step = EStep(corpus, 20, 60, device_mesh(), schedule=schedule)
     advance = compile_kernel(step.kernel, step.mesh).advance
-    step.run(step.data(pairing(range(60), 60), 0.1, 0.1), chain_keys(0, 2), 3)
+    step.run(step.data(pairing(range(60), 60), 0.1, 0.1), chain_keys(0, 2), Sweeps(3))
     compiled = advance._cache_size()
-    found = step.run(step.data(pairing(words, 60), prior, prior), chain_keys(0, 2), sweeps)
+    found = step.run(step.data(pairing(words, 60), prior, prior), chain_keys(0, 2), Sweeps(sweeps))
     for chain in range(2):
         np.testing.assert_array_equal(found.document_counts[chain].sum(1), corpus[:, words].sum(1))
         np.testing.assert_array_equal(found.pair_counts[chain].sum(1), corpus[:, words].sum(0))
@@ -179,7 +173,7 @@ def test_an_e_step_reads_nothing_from_the_device_until_it_ends(corpus, monkeypat
     step = EStep(corpus, 20, 60, device_mesh())
     monkeypatch.setattr("jaxmuto.sampling.driver.to_host", stop)
     with jax.transfer_guard_device_to_host("disallow_explicit"), pytest.raises(Sampled):
-        step.run(step.data(pairing(range(60), 60), 0.1, 0.1), chain_keys(0, 2), 10)
+        step.run(step.data(pairing(range(60), 60), 0.1, 0.1), chain_keys(0, 2), Sweeps(10))
 
 
 def test_one_huge_document_costs_no_more_than_its_tokens(corpus):
@@ -189,8 +183,10 @@ def test_one_huge_document_costs_no_more_than_its_tokens(corpus):
 
 
 def abstract_sweep(kernel, layout, mesh, documents, chains):
-    """The driver's program and its arguments, as shapes alone."""
+    """The driver's program for the default model, and its arguments, as shapes alone."""
     data = EStep(COUNTS, 2, 2, mesh).data(pairing([0, 1], 2), 0.1, 0.1)
+    language, rates = np.zeros(documents, np.int32), np.ones((2, kernel.pairs), np.float32)
+    data = data._replace(language=language, rates=rates)
     slots = jax.ShapeDtypeStruct(layout[:4], np.int32)
     tokens = data.tokens._replace(document=slots, word=slots, number=slots)
     data = data._replace(tokens=tokens, lengths=jax.ShapeDtypeStruct((documents,), np.int32))

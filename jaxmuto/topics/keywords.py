@@ -99,8 +99,8 @@ class SeededTopics:
         self._topics = topics
         self._seeds = [{(n, self.sides[n].index[term]) for n, term in own} for own in terms]
 
-    def __bool__(self) -> bool:
-        return bool(self._seeds)
+    def __len__(self) -> int:
+        return len(self._seeds)
 
     def with_pairs(self, pairing: Pairing) -> Pairing:
         """Give each unmatched keyword a pair of its own, of which other languages say nothing."""

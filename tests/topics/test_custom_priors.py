@@ -71,8 +71,8 @@ def test_a_function_ties_topics_to_documents_and_pairs_and_keywords_name_others(
         return {"alpha": alpha, "smoothing": smoothing}
 
     (tmp_path / "seeds.txt").write_text(f"fifth: de={german[49]}, nowhere\nsecond\t{english[13]}\n")
-    given = {"dictionary": toy.translations("de")[:45], "priors": priors}
-    model = toy.fit(TWO, given, rounds=1, sweeps=60, pairs=30, keywords=tmp_path / "seeds.txt")
+    given = KNOWN | {"priors": priors}
+    model = toy.fit(TWO, given, rounds=1, sweeps=60, pairs=55, keywords=tmp_path / "seeds.txt")
     assert [theme(model, topic) for topic in range(5)] == [4, 1, 3, 2, 0]
     assert model.topic_names == ["fifth", "second", "", "", ""] and model.sites == {}
     assert seen[0] != seen[-1] == model.pairs and "no term 'nowhere'" in caplog.text

@@ -70,3 +70,15 @@ def test_a_faulty_simulation_is_refused(model, arguments, message):
 def test_a_model_that_kept_no_draws_has_its_mean_as_one():
     old = MuTo.load(Path(__file__).parents[1] / "fixtures/format-1/topics")
     np.testing.assert_array_equal(old.parameter_draws()["beta"][0], [old.topics])
+
+
+def test_draws_follow_a_merge_and_a_split(model):
+    old = model.fitted.count_draws
+    new = type(old)(*map(np.copy, old))
+    new.merge(0, 1, 2)
+    new.split(0, 3, 2, 1, np.full(len(model.pairs), 0.3))
+    for before, after in zip(old[1:3], new[1:3], strict=True):
+        np.testing.assert_array_equal(after.sum(axis=3), before.sum(axis=3))
+        np.testing.assert_array_equal(after[0, ..., 1], before[0, ..., 1:3].sum(axis=2))
+    assert (new.language_counts[0, :, :, 2] > 0).tolist() == [[False, True, False]] * 6
+    assert not new.language_counts[0, :, 1, 3].any()

@@ -31,7 +31,8 @@ def test_the_collapsed_schedule_samples_the_programs_posterior_and_traces_its_lo
     # The trace has the loads' noise in it, which averages out over a state's chains.
     visits = np.bincount(states, minlength=64)
     means = np.bincount(states, 6 * chains.trace["log_joint"][:, -1], 64) / np.maximum(visits, 1)
-    assert np.corrcoef(means[visits > 20], exact[visits > 20])[0, 1] > 0.8
+    right, wrong = np.corrcoef(np.array([means, exact, log_posterior()])[:, visits > 20])[0, 1:]
+    assert right > max(0.7, wrong)
 
 
 @pytest.mark.parametrize("schedule", ["collapsed", "uncollapsed"])

@@ -23,6 +23,23 @@ class CountDraws(NamedTuple):
     """The scale of `rates.py`, and then each language's load if the languages have rates."""
     smoothing: Float[np.ndarray, "chains draws"]
 
+    def merge(self, chain: int, kept: int, spare: int) -> None:
+        """In place: add one topic of a chain to another, which leaves its number free."""
+        for table in (self.pair_counts, self.language_counts, self.gamma_rates[:, :, 1:]):
+            table[chain, ..., kept] += table[chain, ..., spare]
+            table[chain, ..., spare] = 0
+
+    def split(
+        self, chain: int, topic: int, spare: int, language: int, parts: Float[np.ndarray, " pairs"]
+    ) -> None:
+        """In place: move a language's tokens of a topic, which are `parts` of its pairs' counts."""
+        own = np.arange(self.language_counts.shape[2]) == language
+        tables = self.pair_counts, self.language_counts, self.gamma_rates[:, :, 1:]
+        for table, part in zip(tables, (parts, own, own), strict=True):
+            moved = table[chain, ..., topic] * np.minimum(part, 1)
+            table[chain, ..., spare] = moved if table.dtype.kind == "f" else np.rint(moved)
+            table[chain, ..., topic] -= table[chain, ..., spare]
+
     def flat(self) -> dict[str, np.ndarray]:
         """The arrays by name, for a bundle. Most counts are 0, and take one bit."""
         arrays, used = self._asdict(), self.pair_counts > 0
@@ -71,7 +88,7 @@ class Estimates(NamedTuple):
     ) -> Float[np.ndarray, "chains topics pairs"]:
         """The posterior mean of beta. Under rates, the loads are set to their expectations."""
         priors = self.prior("smoothing")
-        mass = self.pair_counts.swapaxes(1, 2) + priors
+        mass = np.ascontiguousarray(self.pair_counts.swapaxes(1, 2) + priors)  # As it is stored.
         beta = mass / mass.sum(axis=2, keepdims=True)
         if pairing.rates is None:
             return beta

@@ -36,6 +36,8 @@ from jaxmuto.topics.sampler.token_draw import TopicSearch
 THINNING = 5
 """Sweeps between the counts that are averaged, and between updates of learned priors."""
 
+_VECTOR = 16
+
 # The warm start's priors, as multiples of the mean count in a cell, and its power of the topics.
 _WARM_ALPHA, _FIRST_SMOOTHING, _LAST_SMOOTHING, _WARM_POWER = 0.05, 0.7, 0.02, 1.2
 
@@ -186,7 +188,8 @@ class TopicKernel:
     ) -> Float[Array, "pairs topics"]:
         """The topics from their posterior, raised to `power`. Each shard draws some pairs."""
         counts, pairs = state.pair_counts, data.pairs
-        part = -(-self.pairs // lax.axis_size(SHARDS))
+        # Whole vector registers, since the scalar code for a remainder rounds in its own way.
+        part = -(-self.pairs // (_VECTOR * lax.axis_size(SHARDS))) * _VECTOR
         # Flat, since a row of topics seldom fills whole vector registers.
         cell = lax.axis_index(SHARDS) * part * self.topics + jnp.arange(part * self.topics)
         spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
@@ -202,8 +205,10 @@ class TopicKernel:
             own = lax.dynamic_slice_in_dim(padded, cell[0] // self.topics, part, axis=1)
             logs = lax.optimization_barrier(logs - rates.log_gamma_rate(state.loads, own))
         weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
-        weights = lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs]
-        return weights * lax.optimization_barrier(1 / weights.sum(axis=0))
+        # Stored, or each sum over pairs would be fused, and so rounded, by the number of shards.
+        stored = lax.optimization_barrier
+        weights = stored(lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs])
+        return stored(weights * stored(1 / weights.sum(axis=0)))
 
     def _cells(self, document: Array, topic: Array) -> Array:
         return document * self.search.padded + topic

@@ -1,15 +1,16 @@
 """Compare the chains of one fit, or independent fits, as metrics and in plain words."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Real
 
 from jaxmuto.errors import InputError
 from jaxmuto.estimator import Estimator
 from jaxmuto.report import verdicts
-from jaxmuto.report.summaries import Metrics, rounded, rounded_mean
+from jaxmuto.report.findings import Finding
+from jaxmuto.report.metrics import Metrics, rounded, rounded_mean
 from jaxmuto.report.views import view_of
 from jaxmuto.sampling.diagnostics import effective_sample_size, split_r_hat
 
@@ -23,7 +24,18 @@ def burn_in(model: Estimator) -> int:
 
 
 def compare_chains(model: Estimator) -> Metrics:
-    """How far a fit's chains agree, as JSON values. What cannot be measured is None."""
+    """How far to trust a fit, as JSON values and a `verdict`. What cannot be measured is None.
+
+    Parameters
+    ----------
+    model
+        A fitted `MuTo` or `Tagger`.
+
+    Examples
+    --------
+    >>> compare_chains(MuTo.load("topics-run"))["chains"]
+    2
+    """
     view = view_of(model)
     kept = model.trace_sweeps > burn_in(model)
     metrics = {
@@ -32,7 +44,19 @@ def compare_chains(model: Estimator) -> Metrics:
         "traces": {name: _trace(values[:, kept]) for name, values in model.trace.items()},
         **view.chains(model),
     }
-    return metrics | verdicts.of_chains(metrics, view.verdict, view.keeps_to_modes)
+    mixing = verdicts.of_traces(metrics, view.keeps_to_modes).level
+    return metrics | {
+        "agreement": view.agreement(metrics).level,
+        "mixed": mixing and mixing == "good",
+        "verdict": "\n".join(map(str, findings(model, metrics))),
+    }
+
+
+def findings(model: Estimator, chains: Mapping[str, Any]) -> list[Finding]:
+    """The statements of the verdict, from the metrics of `compare_chains`."""
+    view = view_of(model)
+    mixing = verdicts.of_traces(chains, view.keeps_to_modes)
+    return [*view.findings(model, chains), view.agreement(chains), mixing]
 
 
 def compare_runs(
@@ -40,7 +64,18 @@ def compare_runs(
 ) -> Metrics:
     """How far independent fits of one kind agree: the mean and the least over all pairs of them.
 
-    Taggers are compared token by token on `text`, sentences by language, if it is given.
+    Parameters
+    ----------
+    models
+        Fitted topic models, or fitted taggers.
+    text
+        Sentences by language, on which to compare taggers token by token.
+
+    Examples
+    --------
+    >>> model = MuTo.load("topics-run")
+    >>> compare_runs([model, model])["matching_agreement"]
+    {'mean': 1.0, 'least': 1.0}
     """
     views = set(map(view_of, models))
     if len(views) > 1:
@@ -55,7 +90,7 @@ def compare_runs(
     return metrics | {"verdict": verdicts.of_runs(metrics)}
 
 
-def _trace(draws: Float[np.ndarray, "chains points"]) -> Metrics:
+def _trace(draws: Real[np.ndarray, "chains points"]) -> Metrics:
     return {
         "mean": rounded_mean(draws),
         "r_hat": rounded(split_r_hat(draws)),

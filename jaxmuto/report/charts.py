@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, Real
 
 MOST_CHAINS = 8
 _MOST_POINTS = 300
@@ -22,7 +22,7 @@ class Chart(NamedTuple):
 
 
 def trace_chart(
-    sweeps: Int[np.ndarray, " points"], values: Float[np.ndarray, "chains points"], burn_in: int
+    sweeps: Int[np.ndarray, " points"], values: Real[np.ndarray, "chains points"], burn_in: int
 ) -> Chart:
     """The first chains' traces, thinned to what a screen can show."""
     shown = np.linspace(0, len(sweeps) - 1, min(len(sweeps), _MOST_POINTS)).round().astype(int)

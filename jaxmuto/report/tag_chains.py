@@ -2,30 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from jaxmuto.report.summaries import Metrics, codes_of, rounded, rounded_mean
+from jaxmuto.report.metrics import Metrics, codes_of, rounded, rounded_mean
 from jaxmuto.sampling.diagnostics import align
-
-if TYPE_CHECKING:
-    from jaxmuto.tagging.estimator import Tagger
-    from jaxmuto.text.treebank import SentenceSource
+from jaxmuto.tagging.estimator import Tagger
+from jaxmuto.text.treebank import SentenceSource
 
 
-def tagger_chains(model: "Tagger") -> Metrics:
+def tagger_chains(model: Tagger) -> Metrics:
     chains, values = model.superlingual_usage.shape
     between = model.chain_agreement[np.triu_indices(chains, 1)]
     metrics: Metrics = {"tag_agreement": rounded_mean(between), "value_stability": None}
     if chains > 1 and values and model.superlingual_usage[0].any():
         # A value is its tags in all languages. Weighed by its sets, a large value finds a large
         # partner, and not a stray one that happens to hold the same tags.
-        shares = model.superlingual.reshape(chains, values, -1)
-        shares = shares / np.maximum(shares.sum(axis=2, keepdims=True), 1)
-        own, *others = shares * model.superlingual_usage[:, :, None]
+        proportions = model.superlingual.reshape(chains, values, -1)
+        proportions = proportions / np.maximum(proportions.sum(axis=2, keepdims=True), 1)
+        own, *others = proportions * model.superlingual_usage[:, :, None]
         overlaps = [
-            np.minimum(shares[0], shares[chain, align(own, other).second]).sum(axis=1)
+            np.minimum(proportions[0], proportions[chain, align(own, other).second]).sum(axis=1)
             for chain, other in enumerate(others, 1)
         ]
         used = zip(np.mean(overlaps, axis=0).tolist(), model.superlingual_usage[0], strict=True)
@@ -34,7 +32,7 @@ def tagger_chains(model: "Tagger") -> Metrics:
 
 
 def tagger_runs(
-    models: Sequence["Tagger"], text: "Mapping[str, SentenceSource]"
+    models: Sequence[Tagger], text: Mapping[str, SentenceSource]
 ) -> dict[str, list[float | None]]:
     tables = list(map(_word_tags, models))
     found = {"word_tag_overlap": [_word_tag_overlap(*two) for two in combinations(tables, 2)]}
@@ -50,7 +48,7 @@ def tagger_runs(
     return found
 
 
-def _word_tags(model: "Tagger") -> dict[tuple[str, str], dict[str, float]]:
+def _word_tags(model: Tagger) -> dict[tuple[str, str], dict[str, float]]:
     """How often each word had each tag in the training text."""
     table: dict[tuple[str, str], dict[str, float]] = {}
     for code, hmm in zip(codes_of(model), model.hmms.values(), strict=True):

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from jaxmuto.report.findings import Finding, listed
 from jaxmuto.report.wording import MOST_LANGUAGES, omissions
-
-if TYPE_CHECKING:
-    from jaxmuto.tagging.estimator import Tagger
-    from jaxmuto.tagging.evaluation.scores import TagScore
+from jaxmuto.tagging.estimator import Tagger
+from jaxmuto.tagging.evaluation.scores import TagScore
 
 _MOST_TAGS = 40
 _MOST_VALUES = 40
@@ -18,29 +17,28 @@ _MOST_WORDS = 80
 _MISTAKES = 5
 
 
-def tagger_context(model: "Tagger", chains: Mapping[str, Any]) -> dict[str, Any]:
+def tagger_context(model: Tagger, chains: Mapping[str, Any]) -> dict[str, Any]:
     """The values of `tagger.html` that come from the fit."""
     languages, usage = model.languages[:MOST_LANGUAGES], model.superlingual_usage[0]
-    stability = chains["value_stability"]
+    stability, is_parallel = chains["value_stability"], model.metrics["sentences"] > 0
     used = int(np.count_nonzero(usage))
     values = np.argsort(-usage, kind="stable")[: min(used, _MOST_VALUES)]
-    shares = model.superlingual[0, :, :MOST_LANGUAGES]
-    tags = _commonest(usage @ shares.sum(axis=1))
+    proportions = model.superlingual[0, :, :MOST_LANGUAGES]
+    tags = _commonest(usage @ proportions.sum(axis=1))
     return {
-        "settings": dict(model.settings),
-        "sentences": [_sentence(sample, languages) for sample in model.samples],
+        "sentences": [_sentence(sample, languages, is_parallel) for sample in model.samples],
+        "has_classifier": any(own.classifier for own in model.by_language.values()),
         "tags": [model.tags[tag] for tag in tags],
         "values": [
             {
                 "number": int(value),
                 "sets": int(usage[value]),
-                "tag": model.tags[shares[value].sum(axis=0).argmax()],
+                "tag": model.tags[proportions[value].sum(axis=0).argmax()],
                 "stability": stability[value] if stability else None,
-                "cells": shares[value].T[tags].tolist(),
+                "cells": proportions[value].T[tags].tolist(),
             }
             for value in values
         ],
-        "warnings": _warnings(model),
         "omissions": omissions(
             languages=(len(languages), len(model.languages)),
             superlingual_values=(len(values), used),
@@ -49,14 +47,35 @@ def tagger_context(model: "Tagger", chains: Mapping[str, Any]) -> dict[str, Any]
     }
 
 
+def tagger_findings(model: Tagger, chains: Mapping[str, Any]) -> list[Finding]:
+    """What the verdict says of the alignment, and of languages with no tags of their own."""
+    from jaxmuto.tagging.fitting import alignment_warnings  # It imports JAX.
+
+    languages, found = model.metrics["languages"], []
+    aligned = {label: own["aligned"] for label, own in languages.items()}
+    if model.metrics["sentences"] and (warnings := alignment_warnings(aligned, model.settings)):
+        found.append(Finding("Alignment", "poor", " ".join(warnings)))
+    if bare := [
+        label
+        for label, own in languages.items()
+        if not (own["lexicon_words"] or own.get("tagged_tokens"))
+    ]:
+        text = (
+            f"The tags of {listed(bare)} come only through the alignment, from the other "
+            "languages. A few tagged sentences would help most, and jaxmuto can suggest which."
+        )
+        found.append(Finding("Own tags", "partial", text))
+    return found
+
+
 def score_context(evaluation: Any) -> dict[str, Any]:
     """The values of `tagger.html` that come from a protocol's result or from scores by language."""
     scores = getattr(evaluation, "scores", evaluation) or {}
-    figures = getattr(evaluation, "metrics", {})
-    return {"scores": scores, "confusions": _confusions(scores), "evaluation": figures}
+    metrics = getattr(evaluation, "metrics", {})
+    return {"scores": scores, "confusions": _confusions(scores), "evaluation": metrics}
 
 
-def _confusions(scores: Mapping[str, "TagScore"]) -> dict[str, dict[str, Any]]:
+def _confusions(scores: Mapping[str, TagScore]) -> dict[str, dict[str, Any]]:
     """For the first languages, the table of the commonest tags, and the commonest mistakes."""
     found = {}
     for language, score in islice(scores.items(), MOST_LANGUAGES):
@@ -85,7 +104,9 @@ def _commonest(counts: np.ndarray) -> np.ndarray:
     return np.sort(np.argsort(-counts, kind="stable")[:_MOST_TAGS])
 
 
-def _sentence(sample: Mapping[str, Any], languages: Sequence[str]) -> dict[str, Any]:
+def _sentence(
+    sample: Mapping[str, Any], languages: Sequence[str], is_parallel: bool
+) -> dict[str, Any]:
     """Each language's (word, tag, set, the set's value). Sets are numbered in reading order."""
 
     def first_member(aligned: Mapping[str, Any]) -> list[float]:
@@ -103,11 +124,5 @@ def _sentence(sample: Mapping[str, Any], languages: Sequence[str]) -> dict[str, 
             (word, tag, *sets.get((language, place), (None, None)))
             for place, (word, tag) in enumerate(islice(tagged, _MOST_WORDS))
         ]
+    rows = {language: own for language, own in rows.items() if own or is_parallel}
     return {"id": sample["id"], "rows": rows}
-
-
-def _warnings(model: "Tagger") -> list[str]:
-    from jaxmuto.tagging.fitting import alignment_warnings
-
-    shares = {label: own["aligned"] for label, own in model.metrics["languages"].items()}
-    return alignment_warnings(shares, model.settings)

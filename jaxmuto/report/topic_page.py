@@ -1,68 +1,79 @@
 """What the report shows of a topic model. Every list is cut to a size that a page can hold."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxmuto.report.topic_chains import LEANING, lean
 from jaxmuto.report.verdicts import grade
 from jaxmuto.report.wording import MOST_LANGUAGES, clip, omissions
+from jaxmuto.text.tables import table_line
+from jaxmuto.topics.estimator import MuTo
+from jaxmuto.topics.fitted import DocumentTopics, Language
+from jaxmuto.topics.lookup import typical_words
+from jaxmuto.topics.summary import Sharing
+from jaxmuto.topics.tables import matching_columns
 
-if TYPE_CHECKING:
-    from jaxmuto.topics.estimator import MuTo
-    from jaxmuto.topics.fitted import DocumentTopics, Language
 
-_MOST_COLUMNS = 2000
+class Room(NamedTuple):
+    """What a topic shows of each language."""
+
+    rows: int
+    documents: int
+    searched_words: int
+
+
+_ROOMY, _TIGHT = Room(10, 3, 60), Room(5, 1, 20)
+_ROOMY_COLUMNS, _MOST_COLUMNS = 600, 2000
 """Topics times languages."""
-_ROOMY_COLUMNS = 600
 _MOST_MATCHED_WORDS = 100_000
+_SEARCHED_PART = 0.1
+"""A word that is not shown finds a topic only if that has this part of its tokens."""
 _BLOCK = 256
 
 
-def topic_context(model: "MuTo", chains: Mapping[str, Any]) -> dict[str, Any]:
+def topic_context(model: MuTo, chains: Mapping[str, Any]) -> dict[str, Any]:
     """The values of `topics.html`."""
-    stability = chains["topic_stability"]
-    languages = list(model.fitted.languages.values())[:MOST_LANGUAGES]
-    pairs = [pair[:MOST_LANGUAGES] for pair in model.pairs]
-    topics = model.topics[: _MOST_COLUMNS // len(languages)]
-    rows, documents = (8, 3) if len(topics) * len(languages) <= _ROOMY_COLUMNS else (5, 1)
-
-    uses = np.stack([own.documents.tokens.astype("f4") @ own.documents.shares for own in languages])
-    shares = uses / np.maximum(uses.sum(axis=1, keepdims=True), 1e-30)
-    top_documents = [_documents(own.documents, len(topics), documents) for own in languages]
-    if model.settings.method == "union":  # Its pairs are single words, with no side to stand by.
-        tables = _word_tables(languages, len(topics), rows)
-    else:
-        tables = [
-            [(pairs[pair], float(topic[pair])) for pair in top]
-            for topic, top in zip(topics, top_rows(topics.T, rows), strict=True)
-        ]
-    cards = [
-        {
-            "number": number,
-            "shares": shares[:, number].tolist(),
-            "rows": table,
-            "documents": [own[number] for own in top_documents],
-            "stability": stability[number] if stability else None,
-            "grade": grade(stability[number]) if stability else None,
-        }
-        for number, table in enumerate(tables)
-    ]
-
-    matched = np.flatnonzero((model.fitted.pairing.words >= 0).sum(axis=1) > 1)
-    listed = matched[: _MOST_MATCHED_WORDS // len(languages)].tolist()
-    scores, homes = model.fitted.scores.tolist(), _home_topics(model, uses.sum(axis=0))
+    languages = dict(list(model.fitted.languages.items())[:MOST_LANGUAGES])
+    count = min(len(model.topics), _MOST_COLUMNS // len(languages))
+    room = _ROOMY if count * len(languages) <= _ROOMY_COLUMNS else _TIGHT
+    sharing, pairs, names = model.sharing[:count], model.pairs, model.topic_names
+    stability = chains["topic_stability"] or [None] * count
+    sides = [_sides(label, own, sharing, room) for label, own in languages.items()]
+    cards = []
+    for number, top in enumerate(top_rows(model.topics[:count].T, room.rows)):
+        own, (most, times) = sharing[number], lean(sharing[number])
+        cards.append(
+            {
+                "number": number,
+                "name": clip(names[number]),
+                "status": own.status,
+                "languages": own.languages,
+                "tied": [model.languages[0], *own.tied] if own.status == "partly shared" else [],
+                "prevalence": float(np.mean(list(own.prevalence.values()))),
+                "lean": times,
+                "leans_to": most if times >= LEANING else None,
+                "stability": stability[number],
+                "grade": None if stability[number] is None else grade(stability[number]),
+                "sides": [side[number] for side in sides],
+                "pairs": [(pairs[i][:MOST_LANGUAGES], float(model.topics[number, i])) for i in top],
+            }
+        )
+    matching, matched = _matching(model)
     return {
         "cards": cards,
+        "roomy": room is _ROOMY,
+        "is_tested": model.fitted.ties is not None,
         "topics": len(model.topics),
         "documents": sum(len(own.ids) for own in model.documents.values()),
-        "matched": len(matched),
-        "matching": [[*map(clip, pairs[i]), round(scores[i], 3), homes[i]] for i in listed],
-        "warnings": _warnings(model),
+        "dictionary_pairs": sum(len(own.dictionary) for own in model.fitted.languages.values()),
+        "matched": matched,
+        "data": {"matching": matching, **_table(cards, list(languages))},
         "omissions": omissions(
-            topics=(len(topics), len(model.topics)),
-            pairs=(len(listed), len(matched)),
+            topics=(count, len(model.topics)),
+            pairs=(len(matching), matched),
             languages=(len(languages), len(model.languages)),
         ),
     }
@@ -88,51 +99,83 @@ def top_rows(table: Float[np.ndarray, "rows columns"], count: int) -> list[Int[n
     return found
 
 
-def _documents(documents: "DocumentTopics", topics: int, count: int) -> list[list[tuple[Any, ...]]]:
+def _sides(
+    label: str, language: Language, sharing: Sequence[Sharing], room: Room
+) -> list[dict[str, Any]]:
+    """One language's side of each topic. It has no words in a topic that it lacks."""
+    words, uses = language.vocabulary.words, language.word_topics
+    tops = typical_words(language, room.searched_words, slice(len(sharing)))
+    parts = uses[tops, np.arange(len(tops))[:, None]] / uses.sum(axis=1)[tops]
+    documents = _documents(language.documents, len(sharing), room.documents)
+    sides = []
+    for own, top, part, best in zip(sharing, tops, parts, documents, strict=True):
+        side = {"label": label, "prevalence": own.prevalence[label], "words": [], "documents": []}
+        if label in own.languages:
+            more = top[room.rows :][part[room.rows :] >= _SEARCHED_PART]
+            side |= {
+                "words": [clip(words[word]) for word in top[: room.rows]],
+                "more_words": [clip(words[word]) for word in more],
+                "documents": best,
+                "tie": own.ties.get(label) if len(own.languages) > 1 else None,
+                "is_tied": label in own.tied,
+            }
+        sides.append(side)
+    return sides
+
+
+def _documents(documents: DocumentTopics, topics: int, count: int) -> list[list[tuple[Any, ...]]]:
+    proportions = documents.proportions
     return [
         [
-            (documents.ids[row], float(documents.shares[row, topic]), documents.excerpts[row])
+            (documents.ids[row], float(proportions[row, topic]), documents.excerpts[row])
             for row in top
             if documents.tokens[row]
         ]
-        for topic, top in enumerate(top_rows(documents.shares[:, :topics], count))
+        for topic, top in enumerate(top_rows(proportions[:, :topics], count))
     ]
 
 
-def _word_tables(languages: Sequence["Language"], topics: int, count: int) -> list[list[Any]]:
-    """For each topic, rows of each language's commonest word, its next commonest, and so on."""
-    columns = [
+def _table(cards: Sequence[Mapping[str, Any]], labels: Sequence[str]) -> dict[str, Any]:
+    """The table to take away, under its header: as it reads, and as cells for a spreadsheet."""
+    columns = {"topic": [card["number"] for card in cards]}
+    columns["name"] = [card["name"] for card in cards]
+    columns["status"] = [
+        card["status"] + f" ({', '.join(card['tied'])})" * bool(card["tied"]) for card in cards
+    ]
+    for place, label in enumerate(labels):
+        sides = [card["sides"][place] for card in cards]
+        columns[f"{label} %"] = [f"{100 * side['prevalence']:.1f}" for side in sides]
+        columns[f"{label} words"] = [", ".join(side["words"]) for side in sides]
+    columns["stability"] = [f"{card['stability']:.2f}" if card["grade"] else "" for card in cards]
+    filled = [[name, *map(str, own)] for name, own in columns.items() if any(x != "" for x in own)]
+    rows = list(zip(*filled, strict=True))
+    return {"table": rows, "cells": [[table_line([cell]) for cell in row] for row in rows]}
+
+
+def _matching(model: MuTo) -> tuple[list[Any], int]:
+    """The first pairs, each as [words, their own scores, score, topic], and the number of all."""
+    columns, labels = matching_columns(model), model.languages[:MOST_LANGUAGES]
+    room = _MOST_MATCHED_WORDS // len(labels)
+    scores = [columns[f"score_{label}"] for label in labels[1:] if len(labels) > 2]
+    matched = np.flatnonzero((model.fitted.pairing.words >= 0).sum(axis=1) > 1)
+    rows = [
         [
-            [own.vocabulary.words[word] for word in top] + [""] * (count - len(top))
-            for top in top_rows(own.word_topics[:, :topics], count)
+            [clip(columns[label][row]) for label in labels],
+            [own[row] and round(own[row], 2) for own in scores],
+            round(columns["score"][row], 2),
+            home,
         ]
-        for own in languages
+        for row, home in enumerate(_home_topics(model)[matched[:room]].tolist())
     ]
-    return [[(row, None) for row in zip(*own, strict=True)] for own in zip(*columns, strict=True)]
+    return rows, len(matched)
 
 
-def _home_topics(model: "MuTo", sizes: Float[np.ndarray, " topics"]) -> list[int]:
+def _home_topics(model: MuTo) -> Int[np.ndarray, " pairs"]:
     """The topic that holds most of each pair's tokens."""
+    sizes = sum(own.tokens.astype("f4") @ own.proportions for own in model.documents.values())
     most, homes = np.zeros(model.topics.shape[1], np.float32), np.zeros(model.topics.shape[1], int)
-    for number, (topic, size) in enumerate(zip(model.topics, sizes, strict=True)):
+    for number, (topic, size) in enumerate(zip(model.topics, np.asarray(sizes), strict=True)):
         tokens = topic * size
         homes[tokens > most] = number
         np.maximum(most, tokens, out=most)
-    return homes.tolist()
-
-
-def _warnings(model: "MuTo") -> list[str]:
-    found = []
-    for label, own in model.metrics["languages"].items():
-        if own.get("weak"):
-            found.append(
-                f"Too little ties {model.languages[0]} and {label} together ({own['seed_pairs']:,} "
-                "seed pairs), so their matching is unreliable. Supply a dictionary, aligned "
-                "sentences or some pinned pairs."
-            )
-        if own["empty_documents"]:
-            found.append(
-                f"{own['empty_documents']:,} of the {own['documents']:,} {label} documents are "
-                "empty or hold no matched word. They have the prior's shares."
-            )
-    return found
+    return homes

@@ -1,4 +1,4 @@
-"""Each model's side of a report. Neither model is imported, so one never pays for the other."""
+"""Each model's side of a report. A model is imported when it is shown, and never for the other."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 from jaxmuto.errors import InputError
 from jaxmuto.estimator import Estimator
 from jaxmuto.report import verdicts
-from jaxmuto.report.summaries import Metrics
-from jaxmuto.report.tag_chains import tagger_chains, tagger_runs
-from jaxmuto.report.tag_page import score_context, tagger_context
-from jaxmuto.report.topic_chains import topic_chains, topic_runs
-from jaxmuto.report.topic_page import topic_context, topic_score_context
+from jaxmuto.report.draws import Group, tagger_draws, topic_draws
+from jaxmuto.report.findings import Finding
+from jaxmuto.report.metrics import Metrics
 
 
 class View(NamedTuple):
@@ -24,35 +22,49 @@ class View(NamedTuple):
     chains: Callable[[Any], Metrics]
     runs: Callable[[Sequence[Any], Mapping[str, Any]], dict[str, list[float | None]]]
     """Each measure of agreement, between every two runs."""
-    verdict: verdicts.Judge
+    findings: Callable[[Any, Mapping[str, Any]], list[Finding]]
+    """What the verdict says before it comes to the chains."""
+    agreement: Callable[[Mapping[str, Any]], Finding]
+    draws: Callable[[Any, Mapping[str, Any]], dict[str, Group]]
+    """ArviZ's groups of parameters and of the likelihood of held-out text."""
     keeps_to_modes: bool
     """Whether chains that do not mix are usual."""
 
 
-VIEWS = {
-    "topics": View(
+def topic_view() -> View:
+    from jaxmuto.report import topic_chains, topic_findings, topic_page
+
+    return View(
         "topics.html",
-        topic_context,
-        topic_score_context,
-        topic_chains,
-        topic_runs,
+        topic_page.topic_context,
+        topic_page.topic_score_context,
+        topic_chains.topic_chains,
+        topic_chains.topic_runs,
+        topic_findings.topic_findings,
         verdicts.of_topics,
+        topic_draws,
         keeps_to_modes=True,
-    ),
-    "tags": View(
+    )
+
+
+def tagger_view() -> View:
+    from jaxmuto.report import tag_chains, tag_page
+
+    return View(
         "tagger.html",
-        tagger_context,
-        score_context,
-        tagger_chains,
-        tagger_runs,
+        tag_page.tagger_context,
+        tag_page.score_context,
+        tag_chains.tagger_chains,
+        tag_chains.tagger_runs,
+        tag_page.tagger_findings,
         verdicts.of_tags,
+        tagger_draws,
         keeps_to_modes=False,
-    ),
-}
+    )
 
 
 def view_of(model: Estimator) -> View:
     """A model's view. One that is not fitted is refused."""
     if not model.languages:
         raise InputError("this model is not fitted; call fit or load first")
-    return VIEWS[model.kind]
+    return {"topics": topic_view, "tags": tagger_view}[model.kind]()

@@ -1,8 +1,9 @@
-"""How users' text and figures are put on a page."""
+"""How users' text and numbers are put on a page."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 MOST_LANGUAGES = 12
@@ -22,9 +23,9 @@ def direction(text: str) -> str:
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
-def figure(value: Any) -> str:
+def readable(value: Any) -> str:
     """A setting's or a metric's value, for reading."""
-    if value is None or value == []:
+    if value is None or value in ([], (), {}):
         return "–"
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -32,7 +33,10 @@ def figure(value: Any) -> str:
         return f"{value:,}"
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
-    return clip(", ".join(map(figure, value)) if isinstance(value, list) else str(value), 200)
+    if isinstance(value, Path):  # Its folders say who wrote it, and nothing of the fit.
+        return clip(value.name or str(value))
+    several = isinstance(value, list | tuple)
+    return clip(", ".join(map(readable, value)) if several else str(value), 200)
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

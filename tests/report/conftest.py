@@ -1,17 +1,20 @@
 import copy
 import dataclasses
-import html
-import json
 import os
-import re
 import shutil
-import subprocess
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from jaxmuto.tagging.estimator import Tagger
+from jaxmuto.tagging.evaluation.scores import score_tags
 from jaxmuto.topics.estimator import MuTo
+from jaxmuto.topics.fitted import DocumentTopics
+from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.matching.ties import Ties
+from tests.report.browser import Browser
 
 AWKWARD = [
     "</script><script>document.title='run'</script>",
@@ -77,36 +80,55 @@ def tagger():
     return Tagger(chains=2, sweeps=20, tokenized=True).fit(text, lexicons, sets=sets)
 
 
-@pytest.fixture
-def browse(tmp_path):
-    """Opens a local page in Chromium, and returns what a script's body returns there."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium on PATH")
-    flags = ["--headless", "--dump-dom", "--no-first-run", "--window-size=1200,900"]
-    unwanted = ("gpu", "quic", "background-networking", "component-update", "sync")
-    flags += [f"--disable-{name}" for name in unwanted]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("--no-sandbox")
+@pytest.fixture(scope="session")
+def score():
+    return score_tags([["NOUN", "NOUN", "NOUN", "<b>X"]], [["NOUN", "VERB", "VERB", "<b>X"]])
 
-    def run(path, script):
-        watch = "<script>var errors = []; onerror = (message) => errors.push(message)</script>"
-        probe = f"""<script>
-            const all = (selector) => [...document.querySelectorAll(selector)];
-            const texts = (selector) => all(selector).map((element) => element.textContent);
-            const fire = (node, name) => node.dispatchEvent(new Event(name, {{bubbles: true}}));
-            const type = (id, text) => fire(Object.assign(all(id)[0], {{value: text}}), "input");
-            const answer = (() => {{ try {{ {script} }} catch (e) {{ errors.push(e.stack) }} }})();
-            document.body.dataset.found = JSON.stringify([errors, document.title, answer]);
-        </script>"""
-        page = tmp_path / "probed.html"
-        page.write_text(
-            path.read_text("utf-8").replace("<head>", f"<head>{watch}") + probe, "utf-8"
+
+@pytest.fixture(scope="session")
+def languages_apart(muto, refitted):
+    """Four languages and one chain. The topics are shared, partly shared, Hausa's own and fused."""
+    prevalence = {
+        "en": [0.3, 0.2, 0.01, 0.49],
+        "fr": [0.19, 0.5, 0.01, 0.3],
+        "sw": [0.3, 0.2, 0.01, 0.49],
+        "ha": [0.15, 0.15, 0.4, 0.3],
+    }
+    words = [f"w{topic}x{rank}" for topic in range(4) for rank in range(12)]
+    english = ["Lied", "Straße", "new york", *words[3:12], "mitglied", *words[13:]]
+    english[36:38] = "=1+1", "5%_\\x"
+    uses = np.kron(np.eye(4), np.arange(12, 0, -1)[:, None]).astype("f4") + 0.01
+    stock, languages = muto.fitted.languages["en"], {}
+    for label, mean in prevalence.items():
+        # Topic 1 is likeliest in the first three documents, and the others in the last three.
+        moved = np.outer(np.repeat([1, -1], 3), [-1, 3, -1, -1]) / 1000
+        excerpts = ["A guitar's sound"] * 3 + ["More"] * 3
+        own = english if label == "en" else [label + word for word in words]
+        documents = [*"abcdef"], mean + moved, excerpts, np.full(6, 50), 0.0, {}
+        languages[label] = dataclasses.replace(
+            stock,
+            vocabulary=dataclasses.replace(stock.vocabulary, language=label, words=own),
+            documents=DocumentTopics(*documents),
+            word_topics=uses,
+            candidates=Edges(np.arange(48), np.arange(48), np.linspace(1, 0.53, 48)),
         )
-        command = [chromium, *flags, f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-        dom = subprocess.run(command, capture_output=True, check=True, timeout=300).stdout.decode()
-        errors, title, answer = json.loads(html.unescape(re.search('data-found="(.*?)"', dom)[1]))
-        assert errors == []
-        assert title != "run"
-        return answer
+    strength = np.array([[0.5, 0.5, 0, 0], [0.5, 0, 0, 0], [0.5, 0, 0, 0]])
+    counts = muto.metrics["languages"]["en"]
+    return refitted(
+        languages=languages,
+        pairing=Pairing.certain(np.tile(np.arange(48), (4, 1)).T, [48] * 4),
+        scores=np.ones(48),
+        chain_topics=(uses / uses.sum(axis=0)).T[None],
+        trace={name: values[:1] for name, values in muto.trace.items()},
+        ties=Ties(strength, np.tile([1.0, 0, 0, 1], (3, 1))),
+        metrics=muto.metrics | {"languages": dict.fromkeys(prevalence, counts)},
+        topic_names=('=<b>"x"',),
+    )
 
-    return run
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    if os.name != "posix" or not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH")
+    with closing(Browser(chromium, tmp_path_factory.mktemp("profile"))) as own:
+        yield own

@@ -4,9 +4,12 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jaxmuto.errors import InputError
 from jaxmuto.report.chains import compare_chains, compare_runs
+from jaxmuto.report.findings import Finding
 from jaxmuto.tagging.estimator import Tagger
 from jaxmuto.topics.estimator import MuTo
 
@@ -18,7 +21,7 @@ def with_trace(refitted, values, **fields):
     return refitted(trace={"log_joint": values}, trace_sweeps=sweeps, **fields)
 
 
-def test_fitted_chains_agree_and_the_figures_are_strict_json(muto, tagger):
+def test_fitted_chains_agree_and_the_metrics_are_strict_json(muto, tagger):
     for model in (muto, tagger):
         found = compare_chains(model)
         assert json.loads(json.dumps(found, allow_nan=False)) == found
@@ -29,7 +32,7 @@ def test_topics_are_aligned_before_they_are_compared(muto, refitted):
     chains = np.stack([muto.topics, muto.topics[[1, 2, 0]], muto.topics[[2, 1, 0]]])
     found = compare_chains(refitted(chain_topics=chains))
     assert found["topic_stability"] == [1, 1, 1]
-    assert found["verdict"].startswith("The 3 chains agree:")
+    assert "The 3 chains agree:" in found["verdict"]
 
 
 def test_the_unstable_topic_is_the_one_named(refitted):
@@ -37,6 +40,33 @@ def test_the_unstable_topic_is_the_one_named(refitted):
     found = compare_chains(refitted(chain_topics=np.stack([own, other, other])))
     assert found["topic_stability"] == [1, 0, 1]
     assert found["topic_grades"] == {"stable": 2, "recognisable": 0, "unstable": 1}
+    assert "Unstable: 1." in found["verdict"]
+
+
+def test_the_verdict_says_which_topics_are_shared_and_which_lean(languages_apart):
+    found = compare_chains(languages_apart)
+    statuses = {"shared": [0], "partly shared": [1], "one language": [2], "fused": [3]}
+    assert found["topic_sharing"] == statuses | {"unconfirmed": []}
+    assert found["topic_leaning"] == {"en": [], "fr": [1], "sw": [], "ha": [2]}
+    for words in ("1 of the 4 topics is shared", "Shared: 0.", "Fused: 3.", "Leaning to fr: 1."):
+        assert words in found["verdict"]
+
+
+def test_stable_topics_are_not_called_shared(muto, refitted):
+    ties = muto.fitted.ties._replace(strength=np.zeros((2, 3)), testable=np.ones((2, 3)))
+    found = compare_chains(refitted(ties=ties))
+    assert found["topic_grades"]["stable"] == 3
+    assert "0 of the 3 topics are shared" in found["verdict"]
+    assert "Fused: 0-2." in found["verdict"]
+
+
+@given(st.sets(st.integers(0, 200), min_size=1))
+def test_a_finding_names_or_counts_each_of_its_topics(topics):
+    text = str(Finding("", None, "", {"x": sorted(topics)})).removeprefix(" X: ")[:-1]
+    runs, _, rest = text.removesuffix(" more").partition(" and ")
+    ends = [list(map(int, run.split("-"))) for run in runs.split(", ")]
+    named = [topic for own in ends for topic in range(own[0], own[-1] + 1)]
+    assert named == sorted(topics)[: len(topics) - int(rest or 0)]
 
 
 @pytest.mark.parametrize(

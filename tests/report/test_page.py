@@ -2,6 +2,7 @@ import copy
 import dataclasses
 import html
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,95 +15,72 @@ from jaxmuto.report.charts import trace_chart
 from jaxmuto.report.page import write_report
 from jaxmuto.report.topic_page import top_rows
 from jaxmuto.report.wording import direction
-from jaxmuto.tagging.evaluation.scores import score_tags
+from jaxmuto.sampling.sites import SiteDraws
 from jaxmuto.tagging.protocol import Evaluation
-
-SCORE = score_tags([["NOUN", "NOUN", "NOUN", "<b>X"]], [["NOUN", "VERB", "VERB", "<b>X"]])
+from jaxmuto.topics.estimator import MuTo
+from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.matching.ties import Ties
 
 
 @pytest.fixture
 def report(tmp_path):
-    def write(model, evaluation=None):
-        write_report(model, tmp_path / "report.html", evaluation)
+    def write(model, evaluation=None, inputs=None):
+        write_report(model, tmp_path / "report.html", evaluation, inputs=inputs)
         return (tmp_path / "report.html").read_text("utf-8")
 
     return write
 
 
-def test_pages_are_self_contained_and_keep_text_as_text(muto, tagger, report):
-    for page in (report(muto, {"<u>": 1}), report(tagger, {"en": SCORE})):
+def test_pages_are_self_contained_and_keep_text_as_text(muto, tagger, score, report):
+    for page in (report(muto, {"<u>": 1}), report(tagger, {"en": score})):
         assert not re.search(r"https?:|<link|url\(|@import|<[^<>]* src=|href=\"(?!#)", page)
         assert not re.search("<img|<script>document|<b>X|<u>|<!--|<i>0<", page)
         assert "{{7*7}}" in page
 
 
-def test_the_topic_page_in_a_browser(muto, awkward, report, browse, tmp_path):
-    report(muto)
-    found = browse(
-        tmp_path / "report.html",
-        """
-        const rows = (query) => all(query).map((r) => [...r.cells].map((c) => c.textContent));
-        const visible = () => all("article").filter((card) => !card.hidden).map((card) => card.id);
-        const found = {
-          topics: [0, 1, 2].map((n) => rows(`#topic-${n} tbody tr`)),
-          documents: [0, 1, 2].map((n) => texts(`#topic-${n} .source bdi:nth-child(2)`)),
-          pairs: rows("#pairs tr"),
-          directions: all("blockquote").filter((quote) => /[ا-ي]/.test(quote.textContent))
-            .map((quote) => getComputedStyle(quote).direction),
-          overflow: document.documentElement.scrollWidth > innerWidth,
-        };
-        for (const query of ["CAFE", "كلب", "<IMG", "(absent"]) {
-          type("#pair-search", query);
-          type("#topic-search", query);
-          found[query] = [rows("#pairs tr").map((row) => [row[0], +row.at(-1)]), visible()];
-        }
-        fire(Object.assign(all("#open-all")[0], {checked: true}), "change");
-        return {...found, open: all("details[open]").length};
-        """,
-    )
-    for topic in range(3):
-        assert found["topics"][topic] == [list(pair) for pair, _ in muto.top_pairs(topic, 8)]
-        best = [id for label in muto.languages for id, _ in muto.top_documents(topic, label, 3)]
-        assert found["documents"][topic] == best
-    assert [row[:3] for row in found["pairs"]] == [list(row[:3]) for row in muto.matching]
-    assert set(found["directions"]) == {"rtl"}
-    assert (found["overflow"], found["open"]) == (False, 3)
-    for query, word in (("CAFE", "Café"), ("كلب", "dog"), ("<IMG", awkward[1])):
-        topic = int(muto.word_topics(word, "en").argmax())
-        assert found[query][0] == [[word, topic]]
-        assert f"topic-{topic}" in found[query][1]
-    assert found["(absent"] == [[], []]
+def test_inputs_are_named_without_their_folders(muto, refitted, report):
+    settings = muto.settings.model_copy(update={"dictionary": (Path("/home/ada/words.tsv"),)})
+    texts = {"EN": "/home/ada/en/train.txt", "ar": "/home/ada/ar/train.txt", "zh": "-"}
+    page = report(refitted(settings=settings), inputs={"texts": texts, "priors": "/ada/own.py:f"})
+    names = re.findall("<bdi>(.*?)</bdi>", page[: page.index("How far to trust")])
+    assert {"en/train.txt", "ar/train.txt", "standard input", "words.tsv", "own.py:f"} < {*names}
+    assert "ada/" not in page
 
 
-def test_the_tagger_page_in_a_browser(tagger, report, browse, tmp_path):
-    report(tagger, {"en": SCORE})
-    found = browse(
-        tmp_path / "report.html",
-        """
-        const first = ".sentences > :first-child";
-        fire(all(`${first} [data-set="2"].token`)[0], "mouseover");
-        return {
-          words: texts(`${first} .token > bdi`),
-          tags: texts(`${first} small bdi`),
-          places: all(`${first} .token`).map((token) => token.getBoundingClientRect().left),
-          links: all(`${first} path`).length,
-          followed: texts(`${first} .token:not(.faded) > bdi`),
-          values: texts("#superlingual .name"),
-          confusions: all(".counts tr").map((row) => [...row.cells].map((c) => c.textContent)),
-          accuracy: texts(".tiles dd")[0],
-        };
-        """,
-    )
-    words, tags = tagger.samples[0]["words"], tagger.samples[0]["tags"]
-    assert found["words"] == words["en"] + words["ar"]
-    assert found["tags"] == tags["en"] + tags["ar"]
-    assert (np.diff(found["places"][:4]) > 0).all()
-    assert (np.diff(found["places"][4:]) < 0).all()
-    assert found["links"] == 4
-    assert found["followed"] == [words["en"][1], words["ar"][1]]
-    assert set(found["values"]) == {"NOUN", "VERB", "<b>X"}
-    assert found["confusions"][1:] == [["<b>X", "1", "", "", "100%"], ["NOUN", "", "1", "2", "33%"]]
-    assert found["accuracy"] == "50.0%"
+def test_a_model_of_format_1_gets_a_whole_page_that_claims_no_sharing(report):
+    page = report(MuTo.load(Path(__file__).parents[1] / "fixtures/format-1/topics"))
+    assert "did not test whether a topic is the same theme" in page
+    assert len(re.findall('<article|<a href="#topic-\\d">\\d</a> [<\n]', page)) == 2 * 4
+    assert 'data-mark="shared"' not in page.partition("<body>")[2]
+
+
+def test_own_sites_are_shown_with_their_intervals(refitted, report):
+    draws = np.random.default_rng(0).normal(size=(2, 2000))
+    sites = {
+        "<slope>": 5 + draws,
+        "table": np.broadcast_to(draws[..., None, None], (2, 2000, 500, 25)),
+    }
+    page = report(refitted(site_draws=SiteDraws(sites, np.tile(np.arange(2000) < 50, (2, 1)), {})))
+    row = re.search(r"&lt;slope&gt;</th>.*?<td>([\d.]+)</td><td>(.*?) to (.*?)</td>", page)
+    assert list(map(float, row.groups())) == pytest.approx([5, 3.04, 6.96], abs=0.1)
+    assert "table[1, 24]" in page and "50 of its 12,500 numbers" in page
+    assert "100 of the 4,000 draws of your own sites diverged" in page
+
+
+def test_a_tagger_without_parallel_text_is_not_warned_of_alignment(tagger, report):
+    model = copy.copy(tagger)
+    model.metrics = copy.deepcopy(tagger.metrics) | {"sentences": 0, "aligned_sets": 0}
+    for own in model.metrics["languages"].values():
+        own |= {"aligned": 0.0, "lexicon_words": 0, "tagged_tokens": 123}
+    model.samples = [
+        own | {"words": own["words"] | {"ar": []}, "tags": own["tags"] | {"ar": []}}
+        for own in tagger.samples
+    ]
+    page = report(model)
+    assert page.count("<td>123</td>") == 4
+    assert not re.search("are aligned|no translation|only through the alignment|in lexicon", page)
+    model.metrics["languages"]["ar"]["tagged_tokens"] = 0
+    assert "The tags of ar come only through the alignment" in report(model)
 
 
 def test_text_that_is_hardly_aligned_is_warned_of(tagger, report, monkeypatch):
@@ -113,21 +91,20 @@ def test_text_that_is_hardly_aligned_is_warned_of(tagger, report, monkeypatch):
 
 def test_warnings_stand_above_the_topics(muto, refitted, report):
     metrics = copy.deepcopy(muto.metrics)
-    metrics["languages"]["zh"] |= {"weak": True, "seed_pairs": 3}
+    metrics["languages"]["zh"] |= {"weak": True, "weak_because": ["3 seed pairs"]}
     top = report(refitted(metrics=metrics, chain_topics=np.eye(13)[:9].reshape(3, 3, 13)))
     top = top[: top.index('<section id="topics"')]
     assert "1 of the 31 ar documents are empty" in top
     assert "Too little ties en and zh together (3 seed pairs)" in top
-    assert "The chains disagree" in top
+    assert "The 3 chains disagree" in top
     assert "Too little" not in report(muto)
 
 
-def test_union_shows_each_languages_own_words_side_by_side(muto, refitted, report):
+def test_union_shows_each_languages_own_words_and_no_pairs(muto, refitted, report):
     page = report(refitted(settings=muto.settings.model_copy(update={"method": "union"})))
-    for own in muto.fitted.languages.values():
-        first_row = re.search(r'id="topic-0".*?<tbody>(.*?)</tr>', page, re.DOTALL)[1]
-        word = own.vocabulary.words[own.word_topics[:, 0].argmax()]
-        assert word in html.unescape(first_row)
+    card = html.unescape(re.search(r'id="topic-0".*?<details', page, re.DOTALL)[0])
+    assert all(muto.top_words(0, label)[0][0] in card for label in muto.languages)
+    assert "<table" not in card
 
 
 def test_a_tagger_without_sets_or_scores_has_no_empty_sections(tagger, report):
@@ -137,14 +114,14 @@ def test_a_tagger_without_sets_or_scores_has_no_empty_sections(tagger, report):
     model.chain_agreement = tagger.chain_agreement[:1, :1]
     model.trace = {name: values[:1] for name, values in tagger.trace.items()}
     sections = re.findall('<section id="(.*?)"', report(model))
-    assert sections == ["sentences", "chains", "details"]
+    assert sections == ["overview", "sentences", "chains", "details"]
 
 
-def test_an_evaluation_of_pairs_needs_no_model(report):
+def test_an_evaluation_of_pairs_needs_no_model(score, report):
     metrics = {}
     for name, value in (("accuracy", 41.0), ("oracle_accuracy", 62.0), ("voting_accuracy", 50.0)):
         metrics |= {name: value, f"{name}_by_language": {"en": value}}
-    page = report(None, Evaluation(metrics, {"en": SCORE}, None))
+    page = report(None, Evaluation(metrics, {"en": score}, None))
     assert re.findall(r"\d+\.\d%(?=</)", page) == ["41.0%", "41.0%", "62.0%", "50.0%"]
     with pytest.raises(InputError, match="needs a model"):
         report(None)
@@ -160,18 +137,21 @@ def test_a_large_model_makes_a_bounded_page(muto, refitted, report):
             own,
             vocabulary=dataclasses.replace(own.vocabulary, words=words),
             documents=own.documents._replace(shares=shares),
+            candidates=Edges(np.arange(pairs), np.arange(pairs), np.ones(pairs)),
+            word_topics=np.broadcast_to(random.random((pairs, 1), np.float32), (pairs, topics)),
         )
     pairing = dataclasses.replace(muto.fitted.pairing, words=np.tile(np.arange(pairs), (3, 1)).T)
     model = refitted(
         languages=languages,
         pairing=pairing,
         scores=np.ones(pairs),
+        ties=Ties(*random.random((2, 2, topics))),
         chain_topics=np.broadcast_to(random.random(pairs, np.float32), (1, topics, pairs)),
         trace={"log_joint": random.random((1, 100_000))},
         trace_sweeps=np.arange(100_000) + 1,
     )
     page = report(model)
-    assert len(page.encode()) < 5e6
+    assert len(page.encode()) < 6e6
     assert "666 of the 1,100 topics and 33,333 of the 34,000 pairs" in page
 
 

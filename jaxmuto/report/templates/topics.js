@@ -1,67 +1,76 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-// A search ignores case and accents.
-const fold = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toLowerCase().trim();
-
 const cards = [...byId("cards").children];
-function filterTopics() {
-  const query = fold(byId("topic-search").value);
-  for (const card of cards) {
-    const holds = (cell) => fold(cell.textContent).includes(query);
-    card.hidden = !(card.dataset.number === query || [...card.querySelectorAll("td")].some(holds));
+const rows = [...byId("rows").children];
+let chosen = cards;
+let passages;
+
+// All that a card can be found by. Words that it has no room for come without a node.
+function passagesOf(card) {
+  const shown = all(".name, li bdi, .pairs bdi, blockquote, .id", card);
+  const more = all("[data-more]", card).flatMap((side) => side.dataset.more.split("\n"));
+  return [
+    ...shown.map((node) => ({ node, text: node.textContent })),
+    ...more.map((text) => ({ text })),
+  ].map((own) => ({ ...own, folded: fold(own.text) }));
+}
+
+// Each card's passages that hold a word of the query, or null unless it holds them all.
+function search(query) {
+  const words = patterns(query);
+  if (!words.length) return cards.map(() => []);
+  if (/^\d+$/.test(query) && +query < cards.length) return cards.map((_, i) => (i === +query ? [] : null));
+  passages ??= cards.map(passagesOf);
+  const holding = (pattern) => passages.map((own) => own.filter(({ folded }) => pattern.test(folded)));
+  const found = words.map(({ whole, start }) => {
+    const hits = holding(whole);
+    return hits.some((own) => own.length) ? hits : holding(start);
+  });
+  return cards.map((_, i) => (found.every((own) => own[i].length) ? found.flatMap((own) => own[i]) : null));
+}
+
+// Marks a card's hits, and names those that are out of sight.
+function showHits(card, hits, paired) {
+  for (const { node } of hits) node?.classList.add("hit");
+  const inDocuments = ({ node }) => node?.closest("details");
+  const inSight = ({ node }) => node?.closest(paired ? ".pairs, h3" : "li, h3");
+  const seen = new Set(hits.filter(inSight).map(({ text }) => text));
+  const words = new Set(hits.filter((hit) => !inDocuments(hit) && !seen.has(hit.text)).map(({ text }) => text));
+  const documents = new Set(hits.filter(inDocuments).map(({ node }) => node)).size;
+  const places = [...words].slice(0, 8).map((word) => `“${word}”`);
+  if (documents) places.push(`${documents} of its top documents`);
+  const text = places.length ? `Found in ${places.join(", ")}` : "";
+  Object.assign(card.querySelector(".found"), { textContent: text, hidden: !text });
+}
+
+function showTopics() {
+  const [query, kind, order] = ["search", "kind", "order"].map((name) => byId(`topic-${name}`).value);
+  const paired = byId("show-pairs").checked;
+  const hits = search(query.trim());
+  for (const node of all(".hit")) node.classList.remove("hit");
+  cards.forEach((card, i) => {
+    const { status, leaning, grade } = card.dataset;
+    card.hidden = rows[i].hidden = !hits[i] || (kind !== "" && ![status, leaning, grade].includes(kind));
+    showHits(card, hits[i] ?? [], paired);
+  });
+  byId("cards").classList.toggle("paired", paired);
+
+  const [sign, key] = order.startsWith("-") ? [-1, order.slice(1)] : [1, order];
+  const sorted = [...cards].sort((a, b) => sign * (a.dataset[key] - b.dataset[key]));
+  if (sorted.some((card, i) => card !== byId("cards").children[i])) {
+    byId("cards").append(...sorted);
+    byId("rows").append(...sorted.map((card) => rows[card.dataset.number]));
   }
-  byId("no-topic").hidden = cards.some((card) => !card.hidden);
-}
-byId("topic-search").addEventListener("input", filterTopics);
-byId("open-all").addEventListener("change", ({ target }) => {
-  for (const card of cards) card.querySelector("details").open = target.checked;
-});
-byId("topic-order")?.addEventListener("change", ({ target }) => {
-  const byStability = (a, b) => b.dataset.stability - a.dataset.stability;
-  byId("cards").append(...(target.value === "number" ? cards : [...cards].sort(byStability)));
-});
-
-const FIRST_ROWS = 15;
-const languages = [...document.querySelectorAll("[data-lang]")].map((cell) => cell.dataset.lang);
-const pairs = JSON.parse(byId("matching-data").textContent);
-const topScore = pairs.reduce((most, pair) => Math.max(most, pair.at(-2)), 1);
-let folded;
-let found = pairs;
-
-function add(parent, tag, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+  chosen = sorted.filter((card) => !card.hidden);
+  const count = query || kind ? `${readable(chosen.length)} of ${readable(cards.length)}` : "";
+  byId("topic-count").textContent = byId("row-count").textContent = count;
+  byId("no-topic").hidden = chosen.length > 0;
 }
 
-function showPairs(count) {
-  const body = byId("pairs");
-  for (const pair of found.slice(body.rows.length, body.rows.length + count)) {
-    const row = body.insertRow();
-    const [score, topic] = pair.slice(-2);
-    languages.forEach((lang, i) => add(row.insertCell(), "bdi", { lang, textContent: pair[i] }));
-    const cell = row.insertCell();
-    add(cell, "span", { className: "meter" }).style.setProperty("--bar", `${(100 * score) / topScore}%`);
-    cell.append(score.toFixed(2));
-    const link = topic < cards.length ? { href: `#topic-${topic}`, onclick: showAllTopics } : {};
-    add(row.insertCell(), "a", { ...link, textContent: topic });
-  }
-  const [shown, total] = [body.rows.length, found.length].map((n) => n.toLocaleString("en"));
-  byId("pair-count").textContent = found.length ? `${shown} of ${total} pairs` : "No pair found";
-  byId("more").hidden = body.rows.length === found.length;
+function showDocuments() {
+  for (const card of cards) card.querySelector("details").open = byId("open-all").checked;
 }
 
-function showAllTopics() {
+function chooseTopics(kind) {
   byId("topic-search").value = "";
-  filterTopics();
+  byId("topic-kind").value = kind;
+  showTopics();
 }
-
-byId("pair-search").addEventListener("input", ({ target }) => {
-  const query = fold(target.value);
-  folded ??= pairs.map((pair) => pair.slice(0, -2).map(fold));
-  const whole = (i) => query !== "" && folded[i].includes(query);
-  const part = (i) => !whole(i) && folded[i].some((word) => word.includes(query));
-  found = [whole, part].flatMap((test) => pairs.filter((_, i) => test(i)));
-  byId("pairs").replaceChildren();
-  showPairs(FIRST_ROWS);
-});
-byId("more").addEventListener("click", () => showPairs(200));
-showPairs(FIRST_ROWS);

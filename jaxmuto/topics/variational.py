@@ -20,6 +20,7 @@ from numpyro.infer.util import constrain_fn
 from scipy import sparse
 
 from jaxmuto.errors import InputError
+from jaxmuto.sampling.log_gammas import LOG_GAMMAS, dirichlet_of, with_log_gammas
 from jaxmuto.sampling.priors import Values
 from jaxmuto.sampling.sites import SiteDraws, draws_within_memory
 from jaxmuto.topics.sampler.estimates import Estimates
@@ -119,12 +120,13 @@ class Variational:
         """Estimates from documents x pairs, as those of one chain."""
         bags = _bags(counts, settings.topics, min(self.batch_size, counts.shape[0]))
         bags = replace(bags, **jax.tree.map(jnp.asarray, given))
-        guide = AutoNormal(
-            self.program, init_loc_fn=init_to_uniform(radius=0.5), create_plates=Bags.documents
-        )
+        program = with_log_gammas(self.program)
+        start = init_to_uniform(radius=0.5)
+        guide = AutoNormal(program, init_loc_fn=start, create_plates=Bags.documents)
         key = jax.random.fold_in(jax.random.PRNGKey(settings.seed), stage)
-        svi = SVI(self.program, guide, self.optimizer, Trace_ELBO())
-        fit = svi.run(key, self.steps, bags, progress_bar=False, stable_update=True)
+        svi = SVI(program, guide, self.optimizer, Trace_ELBO())
+        with numpyro.validation_enabled(False):  # A long float32 simplex seldom adds up to 1.
+            fit = svi.run(key, self.steps, bags, progress_bar=False, stable_update=True)
 
         whole = replace(bags, batch_size=counts.shape[0])
         found, alpha, drawn = jax.device_get(jax.jit(self._posterior)(key, fit.params, whole))
@@ -154,13 +156,13 @@ class Variational:
         program = handlers.substitute(self.program, params)
 
         def sites(position: Values) -> Values:
-            seeded = handlers.seed(program, key)
+            seeded = handlers.seed(with_log_gammas(program), key)
             return constrain_fn(seeded, (bags,), {}, position, return_deterministic=True)
 
         found = sites(medians)
         if missing := {"theta", "beta"} - found.keys():
             raise InputError(f"the program has no site named {missing.pop()!r}")
-        own = {name: x for name, x in found.items() if name not in ("theta", "beta")}
+        own = {n: x for n, x in found.items() if n not in ("theta", "beta") and LOG_GAMMAS not in n}
 
         def draw(key: Array) -> Values:
             keys = dict(zip(medians, jax.random.split(key, len(medians)), strict=True))
@@ -188,9 +190,7 @@ def _matching_dirichlet(
         seeded = handlers.seed(handlers.substitute(program, substitute_fn=shared), key)
         return handlers.trace(seeded).get_trace(bags)["theta"]
 
-    prior = theta(key).get("fn")
-    prior = prior.base_dist if isinstance(prior, dist.ExpandedDistribution) else prior
-    if isinstance(prior, dist.Dirichlet):
+    if prior := dirichlet_of(theta(key).get("fn")):
         return jnp.broadcast_to(prior.concentration, found["theta"].shape)
 
     def add(sums: Array, key: Array) -> tuple[Array, None]:

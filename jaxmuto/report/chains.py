@@ -55,8 +55,10 @@ def compare_chains(model: Estimator) -> Metrics:
 def findings(model: Estimator, chains: Mapping[str, Any]) -> list[Finding]:
     """The statements of the verdict, from the metrics of `compare_chains`."""
     view = view_of(model)
-    mixing = verdicts.of_traces(chains, view.keeps_to_modes)
-    return [*view.findings(model, chains), view.agreement(chains), mixing]
+    found = [*view.findings(model, chains), view.agreement(chains)]
+    if chains.get("sampled_tokens") != 0:
+        found.append(verdicts.of_traces(chains, view.keeps_to_modes))
+    return found
 
 
 def compare_runs(

@@ -28,7 +28,7 @@ def site_context(draws: SiteDraws | None) -> dict[str, Any]:
 
     worst = max((row["r_hat"] or 0 for own in tables for row in own["rows"]), default=0)
     diverged = int(draws.diverging.sum())
-    text = f"{diverged:,} of the {draws.diverging.size:,} draws of your own sites diverged."
+    text = f"{diverged:,} of the {draws.diverging.size:,} draws of the fit's own sites diverged."
     text += f" The largest R-hat of those shown is {worst:.2f}." if worst else ""
     level = "poor" if diverged > 0.01 * draws.diverging.size else "good"
     level = "partial" if level == "good" and (diverged or worst > MIXED_R_HAT) else level

@@ -16,6 +16,8 @@ def tagger_chains(model: Tagger) -> Metrics:
     chains, values = model.superlingual_usage.shape
     between = model.chain_agreement[np.triu_indices(chains, 1)]
     metrics: Metrics = {"tag_agreement": rounded_mean(between), "value_stability": None}
+    languages = model.metrics["languages"].values()
+    metrics["sampled_tokens"] = sum(x["tokens"] - x.get("tagged_tokens", 0) for x in languages)
     if chains > 1 and values and model.superlingual_usage[0].any():
         # A value is its tags in all languages. Weighed by its sets, a large value finds a large
         # partner, and not a stray one that happens to hold the same tags.

@@ -38,9 +38,10 @@ def _matching(languages: Mapping[str, Mapping[str, Any]]) -> Iterator[Finding]:
         advice = "That matching is unreliable; give more text, a dictionary or an encoder."
         yield Finding("Matching", "poor", " ".join([*weak, advice]))
     if expected:
-        each = listed(f"{value:.0f}% of the {first}–{label}" for label, value in expected.items())
+        each = listed(f"{value:.0f}% right in {label}" for label, value in expected.items())
         level = "good" if min(expected.values()) >= _GOOD_ACCURACY else "partial"
-        yield Finding("Matching", level, f"By the model's own estimate, {each} pairs are right.")
+        text = f"By the model's own estimate, its matches with {first} are {each}."
+        yield Finding("Matching", level, text)
 
 
 def _empty_documents(languages: Mapping[str, Mapping[str, Any]]) -> Iterator[Finding]:

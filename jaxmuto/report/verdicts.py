@@ -76,6 +76,8 @@ def of_topics(metrics: Mapping[str, Any]) -> Finding:
 
 def of_tags(metrics: Mapping[str, Any]) -> Finding:
     """Whether the chains give the training text the same tags."""
+    if not metrics["sampled_tokens"]:
+        return Finding("Chains", None, "Every token has a given tag, so no tag was sampled.")
     if metrics["tag_agreement"] is None:
         return Finding("Chains", None, _ALONE)
     level = _level(metrics["tag_agreement"] / 100, _TAGS)

@@ -42,7 +42,7 @@ def test_the_topic_page_shows_the_models_own_words_pairs_and_documents(muto, awk
         words = [word for label in muto.languages for word, _ in muto.top_words(topic, label)]
         assert page.run(f"return texts('{card} li')") == words
         pairs = [list(pair) for pair, _ in muto.top_pairs(topic)]
-        assert page.run(f"return cells('{card} .pairs tr')") == pairs
+        assert page.run(f"return cells('{card} .pairs tbody tr')") == pairs
         best = [id for label in muto.languages for id, _ in muto.top_documents(topic, label, 3)]
         assert page.run(f"return texts('{card} .id')") == best
     assert page.run("return texts('#pairs bdi')") == [x for row in muto.matching for x in row[:3]]
@@ -93,7 +93,7 @@ def test_the_first_screen_names_inputs_and_links_to_marked_topics(languages_apar
 
 def test_each_order_agrees_with_the_numbers_on_the_cards(languages_apart, visit):
     page = visit(languages_apart)
-    for order, shown in (("-prevalence", "h3 small"), ("-in3", ".side:last-child > p")):
+    for order, shown in (("-prevalence", "h3 small"), ("-in3", ".side:last-child > .head")):
         texts = page.run(f"set('#topic-order', '{order}'); return texts('article {shown}')")
         numbers = [float(text.partition("%")[0].split()[-1]) for text in texts]
         assert numbers == sorted(numbers, reverse=True)

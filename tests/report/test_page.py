@@ -64,7 +64,7 @@ def test_own_sites_are_shown_with_their_intervals(refitted, report):
     row = re.search(r"&lt;slope&gt;</th>.*?<td>([\d.]+)</td><td>(.*?) to (.*?)</td>", page)
     assert list(map(float, row.groups())) == pytest.approx([5, 3.04, 6.96], abs=0.1)
     assert "table[1, 24]" in page and "50 of its 12,500 numbers" in page
-    assert "100 of the 4,000 draws of your own sites diverged" in page
+    assert "100 of the 4,000 draws of the fit&#39;s own sites diverged" in page
 
 
 def test_a_tagger_without_parallel_text_is_not_warned_of_alignment(tagger, report):
@@ -81,6 +81,10 @@ def test_a_tagger_without_parallel_text_is_not_warned_of_alignment(tagger, repor
     assert not re.search("are aligned|no translation|only through the alignment|in lexicon", page)
     model.metrics["languages"]["ar"]["tagged_tokens"] = 0
     assert "The tags of ar come only through the alignment" in report(model)
+    for own in model.metrics["languages"].values():
+        own["tagged_tokens"] = own["tokens"]
+    page = report(model)
+    assert "no tag was sampled" in page and "chains agree" not in page
 
 
 def test_text_that_is_hardly_aligned_is_warned_of(tagger, report, monkeypatch):

@@ -5,7 +5,7 @@ let passages;
 
 // All that a card can be found by. Words that it has no room for come without a node.
 function passagesOf(card) {
-  const shown = all(".name, li bdi, .pairs bdi, blockquote, .id", card);
+  const shown = all(".name, li bdi, .pairs tbody bdi, blockquote, .id", card);
   const more = all("[data-more]", card).flatMap((side) => side.dataset.more.split("\n"));
   return [
     ...shown.map((node) => ({ node, text: node.textContent })),

@@ -23,8 +23,8 @@ class Estimator(ABC):
     """What `MuTo` and `Tagger` have in common. `sklearn.clone` works on both.
 
     A subclass names its `kind` and its `settings_class`. Its signature and the parameters in its
-    docstring come from that class. Once fitted, it has `languages`, `metrics`, `trace` and
-    `trace_sweeps`.
+    docstring come from that class. Once fitted, it has `languages`, `metrics`, `trace`,
+    `trace_sweeps`, and `site_draws` if it had `priors`.
 
     Examples
     --------
@@ -48,6 +48,8 @@ class Estimator(ABC):
         def metrics(self) -> dict[str, Any]: ...
         @property
         def trace(self) -> dict[str, Float[np.ndarray, "chains points"]]: ...
+        @property
+        def site_draws(self) -> Any: ...
         @property
         def trace_sweeps(self) -> Int[np.ndarray, " points"]: ...
 

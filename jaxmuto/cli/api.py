@@ -58,6 +58,8 @@ SECTIONS = {
     ],
     "Extending in NumPyro": [
         "topics.extending.topic_posterior",
+        "topics.extending.model_posterior",
+        "topics.custom_priors.TopicContext",
         "tagging.extending.tag_posterior",
         "tagging.extending.TagContext",
         "sampling.sites.SiteDraws",

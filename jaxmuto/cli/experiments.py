@@ -13,6 +13,7 @@ from jaxmuto.cli.arguments import (
     Quiet,
     Run,
     UsageError,
+    by_language,
     flags,
     validated,
 )
@@ -122,6 +123,7 @@ def export(
     to: Literal["arviz", "pyldavis", "report"],
     out: File,
     language: Annotated[str, Parameter(metavar="LANG")] = "",
+    held_out: Annotated[list[str] | None, Parameter(metavar="LANG=PATH")] = None,
     overwrite: Overwrite = False,
     quiet: Quiet = False,
 ) -> None:
@@ -135,20 +137,27 @@ def export(
         The file to write.
     language
         For pyLDAvis: one language's words, not the pairs.
+    held_out
+        For ArviZ: new text, whose likelihood under each draw is added. May be repeated.
     """
     if language and to != "pyldavis":
         raise UsageError("--language goes with --to pyldavis alone")
+    if held_out and to != "arviz":
+        raise UsageError("--held-out goes with --to arviz alone")
     if to == "arviz" and is_standard_stream(out):
         raise UsageError("netCDF cannot go to standard output; name a file")
-    check_files([], out, overwrite=overwrite, run=run)
+    sources = by_language(held_out or ())
+    check_files(sources.values(), out, overwrite=overwrite, run=run)
     from jaxmuto.report.export import write_arviz, write_pyldavis
     from jaxmuto.report.page import write_report
-    from jaxmuto.runs.records import load
+    from jaxmuto.runs.records import load, stored_inputs
 
     if to == "pyldavis":
         write_pyldavis(load(run), out, language or None)
+    elif to == "arviz":
+        write_arviz(load(run), out, sources or None)
     else:
-        (write_arviz if to == "arviz" else write_report)(load(run), out)
+        write_report(load(run), out, inputs=stored_inputs(run))
 
 
 def data(

@@ -52,6 +52,6 @@ def conclude(folder: Path) -> None:
     from jaxmuto.runs.folder import METRICS_FILE, REPORT_FILE, read_json
 
     say()
-    if verdict := read_json(folder / METRICS_FILE).get("chains", {}).get("verdict"):
-        say(verdict)
+    for line in read_json(folder / METRICS_FILE).get("chains", {}).get("verdict", "").splitlines():
+        say(line)
     say(f"Saved in {folder}; open {folder / REPORT_FILE} to read the report.")

@@ -90,7 +90,8 @@ def show_topics(model: "MuTo", topics: Iterable[int], count: int) -> None:
         return "  ".join(":".join(word or _NO_WORD for word in pair) for pair in pairs)
 
     pairs = {topic: spelt(topic) for topic in topics}  # This refuses a topic that is not there.
-    rows = [(topic, status(topic), own) for topic, own in pairs.items()]
+    names = model.topic_names
+    rows = [(f"{topic} {names[topic]}".strip(), status(topic), own) for topic, own in pairs.items()]
     show_table(["topic", "status", ":".join(model.languages)], rows)
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 import platform
+import tomllib
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -97,11 +98,12 @@ def write_run(folder: Path, task: Task, result: Result, record: Mapping[str, Any
     if model is not None:
         model.save(folder)
         task.write_tables(folder, model)
-        if draws := getattr(model, "site_draws", None):
+        if draws := model.site_draws:
             columns = draws.summary()
             write_table(folder / SITES_FILE, list(columns), zip(*columns.values(), strict=True))
         metrics = {**model.metrics, "chains": compare_chains(model)}
-    write_report(model, folder / REPORT_FILE, result.evaluation, metrics.get("chains"))
+    chains = metrics.get("chains")
+    write_report(model, folder / REPORT_FILE, result.evaluation, chains, task.config())
     if result.score is not None:
         metrics[SCORE] = result.score
     write_json(folder / METRICS_FILE, metrics)
@@ -116,6 +118,15 @@ def write_config(path: Path, task: Task) -> None:
     """Write the config that repeats a task from any working folder."""
     defaults = _toml({DEFAULTS: task.method_defaults()})
     write_text(path, f"{_toml(task.config())}\n{_DEFAULTS_NOTE}\n{defaults}")
+
+
+def stored_inputs(run: Path) -> dict[str, Any]:
+    """The keys of a run's config, to name its inputs. A model with no config beside it has none."""
+    file = (run.parent if run.name == MODEL_FILE else run) / CONFIG_FILE
+    try:
+        return tomllib.loads(file.read_text("utf-8-sig").replace("$$", "$"))
+    except (OSError, ValueError):
+        return {}
 
 
 def _toml(config: dict[str, Any]) -> str:

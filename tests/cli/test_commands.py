@@ -145,11 +145,25 @@ def test_suggested_sentences_go_back_into_a_fit(here, jaxmuto, monkeypatch):
 def test_a_saved_model_gets_its_run_folder_and_report_back(here, jaxmuto, contents):
     for run in ("topics-run", "tags-run"):
         package.save_run(package.load(run), f"{run}-copy")
-        assert contents(here / f"{run}-copy") == contents(here / run)
-        assert jaxmuto(f"export {run} --to report --out {run}.html").status == 0
+        unnamed = {"report.html": None}  # A model does not know the names of its texts.
+        assert contents(here / f"{run}-copy") | unnamed == contents(here / run) | unnamed
+        assert Path(f"{run}-copy/report.html").stat().st_size
+        assert jaxmuto(f"export {run}/model.npz --to report --out {run}.html").status == 0
         assert Path(f"{run}.html").read_bytes() == Path(run, "report.html").read_bytes()
     with pytest.raises(package.InputError, match="finished run"):
         package.save_run(package.load("tags-run"), "topics-run")
+
+
+def test_a_run_tabulates_the_sites_of_a_users_priors(here):
+    from jaxmuto.sampling.sites import SiteDraws
+
+    tagger, draws = package.load("tags-run"), np.ones((2, 3, 1)) * [1.0, 3.0]
+    tagger.site_draws = SiteDraws({"strength": draws}, np.zeros((2, 3), bool), {})
+    package.save_run(tagger, "new")
+    rows = [row[:2] for row in table("new/sites.tsv")]
+    assert rows == [["site", "mean"], ["strength[0]", "1.0"], ["strength[1]", "3.0"]]
+    package.save_run(package.load("tags-run"), "new", overwrite=True)
+    assert not Path("new/sites.tsv").exists()
 
 
 def test_users_text_stays_text_in_the_terminal(capsys):
@@ -236,9 +250,12 @@ def test_a_pair_that_lacks_a_language_keeps_its_place(capsys):
     verdict = SimpleNamespace(status="shared", languages=["en", "fr"])
     show_topics(
         SimpleNamespace(
-            languages=["en", "de", "fr"], sharing=[verdict], top_pairs=lambda *_: pairs
+            languages=["en", "de", "fr"],
+            sharing=[verdict],
+            topic_names=["pets"],
+            top_pairs=lambda *_: pairs,
         ),
         [0],
         2,
     )
-    assert "shared (en, fr)   dog:–:chien  –:Mond:–" in capsys.readouterr().out
+    assert "0 pets   shared (en, fr)   dog:–:chien  –:Mond:–" in capsys.readouterr().out

@@ -73,6 +73,8 @@ TAG = "tags fit en=en.conllu de=de.conllu"
         ("compare lost", "not a folder"),
         ("compare topics-run --metric pars", "'pairs'"),
         ("export tags-run --to pyldavis --out new.html", "tagger"),
+        ("export tags-run --to report --held-out de=de.txt --out new.html", "--to arviz"),
+        ("export tags-run --to arviz --held-out de=de.txt --out de.txt --overwrite", "inputs"),
         ("data dign", "'ding'"),
     ],
 )

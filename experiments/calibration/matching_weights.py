@@ -3,10 +3,10 @@
     python -m experiments.calibration.matching_weights
 
 Each corpus is fitted at today's defaults, and the candidates of its last pass are labelled by a
-dictionary. The Bible's languages have none, so there a word is right if it shares many verses with
-its partner. Each language is then scored under the weights of the others. The printed numbers
-go into `ProfileSettings` and `calibration.WEIGHTS`; run again until they settle. JAXMUTO_DATA must
-be set, and the `encoder` extra installed.
+dictionary. Languages without one are model-labelled: the news by an encoder, and the Bible by the
+verses that two words share. Each language is then scored under the weights of the others. The
+printed numbers go into `ProfileSettings` and `calibration.WEIGHTS`; run again until they settle.
+JAXMUTO_DATA must be set, and the `encoder` extra installed.
 """
 
 import logging
@@ -28,12 +28,12 @@ from jaxmuto.topics.matching.pairing import Apart
 from jaxmuto.topics.matching.profile import calibration
 from jaxmuto.topics.matching.profile.candidates import gather_candidates
 from jaxmuto.topics.matching.profile.step import ProfileStep, Weights, crowding
+from jaxmuto.topics.priors import knowledge
+from jaxmuto.topics.priors.embeddings import EmbeddingPrior
 
 TERMS = "near_context wide_context grammar topic_profile frequency burstiness ending".split()  # noqa: SIM905
-BIBLES = ("sw", "uk", "eu", "wo")
-VERSES, PAIRS = 25, 1500
-DING_TRUST = 4.0
-"""The other lists miss many right pairs, so the German labels count this many times."""
+BIBLES = ("uk", "eu", "wo")
+VERSES, PAIRS, ENCODER_EVIDENCE = 25, 1500, 2.0
 
 
 @dataclass
@@ -49,6 +49,11 @@ class Sample:
     terms: np.ndarray
     right: set[tuple[int, int]]
 
+    @property
+    def trust(self) -> float:
+        """Labels count by how complete they are: Ding has most right pairs, and MUSE many."""
+        return {"de": 8.0, "fr": 2.0}.get(self.language, 1.0)
+
     def labels(self, edges: Edges) -> np.ndarray:
         return np.array([pair in self.right for pair in zip(*edges[:2], strict=True)])
 
@@ -61,7 +66,7 @@ class Sample:
         return found
 
 
-def last_pass(name: str, texts: dict[str, Any], gold: Any, **knowledge: Any) -> Sample:
+def last_pass(name: str, texts: dict[str, Any], gold: Any, **settings: Any) -> Sample:
     """`gold` is pairs of lower-case words, or a function that makes them from the fit's step."""
     calls = []
     tiles = ProfileStep.tiles
@@ -72,8 +77,8 @@ def last_pass(name: str, texts: dict[str, Any], gold: Any, **knowledge: Any) -> 
 
     weigh = ProfileStep.candidates
     with patch.object(ProfileStep, "candidates", recording):
-        dictionary = knowledge.pop("dictionary", ())
-        MuTo(pairs=PAIRS, chains=2, **knowledge).fit(texts, dictionary=dictionary)
+        dictionary = settings.pop("dictionary", ())
+        MuTo(pairs=PAIRS, chains=2, **settings).fit(texts, dictionary=dictionary)
     step, matching, topics, apart, _ = calls
     edges, prior = gather_candidates(tiles(step, matching, topics, True))
     terms = []
@@ -119,6 +124,15 @@ def bible(language: str) -> Sample:
     return last_pass("Bible, disjoint halves", texts, gold)
 
 
+def by_encoder(step: ProfileStep) -> set[tuple[str, str]]:
+    """Pairs that are spelt alike, or that the encoder takes for translations."""
+    sides = step.pair.first, step.pair.second
+    prior = EmbeddingPrior(*(knowledge.encode(side, ENCODER) for side in sides))
+    found = np.argwhere(prior.evidence(slice(None), slice(None)) > ENCODER_EVIDENCE)
+    pairs = {(sides[0].words[i].lower(), sides[1].words[j].lower()) for i, j in found}
+    return pairs | {(word.lower(), word.lower()) for word in sides[0].words}
+
+
 def samples() -> Iterator[Sample]:
     german, french = gold_pairs("de"), gold_pairs("fr")
     halves, news = disjoint_halves("wikipedia-de-en"), records("african-news", "en", "fr")
@@ -127,6 +141,8 @@ def samples() -> Iterator[Sample]:
     yield last_pass("Europarl", records("europarl-speeches-de-en", "en", "de"), german)
     yield last_pass("WMT news, disjoint halves", disjoint_halves("wmt-news-de-en"), german)
     yield last_pass("News", news, french)
+    for language in ("sw", "ha"):
+        yield last_pass("News", records("african-news", "en", language), by_encoder)
     yield from map(bible, BIBLES)
     yield last_pass("Wikipedia, disjoint halves, LaBSE", halves, german, encoder=ENCODER)
     yield last_pass("News, LaBSE", news, french, encoder=ENCODER)
@@ -151,7 +167,8 @@ def fit_terms(fitted: Sequence[Sample]) -> dict[str, float]:
         constants = np.tile(corpus, (len(own.prior), 1))
         others = -crowding(own.edges), own.step.documents(own.edges), own.prior, constants
         inputs.append(np.column_stack([own.terms, *others]))
-    slopes = logistic(np.vstack(inputs), np.concatenate([x.labels(x.edges) for x in fitted]))
+    trust = np.concatenate([np.full(len(own.prior), own.trust) for own in fitted])
+    slopes = logistic(np.vstack(inputs), np.concatenate([x.labels(x.edges) for x in fitted]), trust)
     names = [f"{name}_weight" for name in (*TERMS, "hub", "documents")]
     unit = float(slopes[len(names)])
     return dict(zip(names, (slopes / unit).tolist(), strict=False)) | {"temperature": 1 / unit}
@@ -169,7 +186,7 @@ def fit_chances(fitted: Sequence[Sample], weights: dict[str, float]) -> np.ndarr
         kept = found.marginal > 0.01
         inputs.append(regressors(found)[kept])
         labels.append(own.labels(found.edges.select(kept)))
-        trust.append(np.full(kept.sum(), DING_TRUST if own.language == "de" else 1.0))
+        trust.append(np.full(kept.sum(), own.trust))
     return logistic(np.vstack(inputs), np.concatenate(labels), np.concatenate(trust))
 
 

@@ -70,8 +70,9 @@ class TopicSettings(TextSettings, MethodSettings):
     )
     weigh_terms: bool = Field(
         default=False,
-        description="Let the pairs that are found in many documents count less, as far as the "
-        "documents are long enough to spare tokens.",
+        description="Let the pairs that are found in many documents count less and, under "
+        "`profile`, the words that are commoner than their partners for no reason of theme. Short "
+        "documents keep their tokens.",
     )
     inference_steps: int = Field(
         default=20,
@@ -201,27 +202,30 @@ class ProfileSettings(MatchingSettings):
         "chains that have it.",
     )
 
-    near_context_weight: float = tuned(0.42, "Of the cosine of two words' near contexts.")
-    wide_context_weight: float = tuned(1.33, "Of the cosine of their wide contexts.")
-    grammar_weight: float = tuned(1.62, "Of the cosine of their function words and inflections.")
-    topic_profile_weight: float = tuned(0.91, "Of the cosine of their topic profiles.")
-    frequency_weight: float = tuned(-0.44, "Of the difference of their log frequencies.")
-    burstiness_weight: float = tuned(0.88, "Of the difference of their log uses per document.")
-    ending_weight: float = tuned(0.32, "Of the affinity of their endings, and of their lengths.")
-    hub_weight: float = tuned(0.39, "Of the mean score of each word's other candidates.")
-    documents_weight: float = tuned(1.02, "Of the log number of documents with the rarer word.")
+    near_context_weight: float = tuned(0.49, "Of the cosine of two words' near contexts.")
+    wide_context_weight: float = tuned(1.3, "Of the cosine of their wide contexts.")
+    grammar_weight: float = tuned(1.57, "Of the cosine of their function words and inflections.")
+    topic_profile_weight: float = tuned(0.77, "Of the cosine of their topic profiles.")
+    frequency_weight: float = tuned(-0.52, "Of the difference of their log frequencies.")
+    burstiness_weight: float = tuned(0.75, "Of the difference of their log uses per document.")
+    ending_weight: float = tuned(0.33, "Of the affinity of their endings, and of their lengths.")
+    hub_weight: float = tuned(0.57, "Of the mean score of each word's other candidates.")
+    documents_weight: float = tuned(1.0, "Of the log number of documents with the rarer word.")
     edit_weight: float = tuned(1.0, "Of the `edit` prior's evidence.", ge=0)
     dictionary_weight: float = tuned(1.0, "Of the `dictionary` prior's evidence.", ge=0)
     pmi_weight: float = tuned(1.0, "Of the `pmi` prior's evidence.", ge=0)
     mcca_weight: float = tuned(1.0, "Of the `mcca` prior's evidence.", ge=0)
     embedding_weight: float = tuned(1.0, "Of the `embedding` prior's evidence.", ge=0)
-    temperature: float = tuned(1.48, "Divides a pair's summed score, to give log odds.", gt=0)
+    temperature: float = tuned(1.45, "Divides a pair's summed score, to give log odds.", gt=0)
     seed_evidence: float = tuned(7.5, "The priors' evidence above which a pair is in the seed.")
-    least_marginal: float = tuned(
-        0.25, "Without `pairs`, the matching has as many as are above this probability.", ge=0, le=1
+    least_score: float = tuned(
+        0.25, "Without `pairs`, the score above which a pair is kept.", ge=0, le=1
     )
     rate_power: float = tuned(
-        0.5, "The power of a word's relative frequency that is its language's rate.", ge=0, le=1
+        0.5,
+        "The power of a word's relative frequency that is put down to its language.",
+        ge=0,
+        le=1,
     )
     least_tie: float = tuned(
         0.12, "The tie from which a topic is shared; 0 splits no topic.", ge=0, le=1

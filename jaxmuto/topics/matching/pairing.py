@@ -1,20 +1,17 @@
 """A matching as the topics see it: the pairs that each word counts for, and their rates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from jaxmuto.topics.matching.edges import Edges, merge
+from jaxmuto.topics.ranking import top
 
 LEAST_CHANCE = 0.01
 """A candidate below this chance counts for nothing."""
-_FULL_WEIGHT_RARITY = 1.5
-"""A pair keeps all its tokens from this multiple of the mean inverse document frequency up."""
-_SHORT_AND_LONG = (20, 100)
-"""Matched tokens in a mean document, between which the weights fade in."""
 _SLOTS = 64
 """A word's chances are rounded to this many equal parts when its tokens draw their pairs."""
 
@@ -56,42 +53,33 @@ class Pairing:
         matchings: Sequence[Edges],
         candidates: Sequence[Edges],
         apart: Sequence[Apart],
-        uses: Sequence[Int[np.ndarray, " words"]],
-        rate_power: float,
+        sizes: Sequence[int],
+        least_share: float = 0.0,
     ) -> "Pairing":
         """The default model: a word counts for each of its candidates, by that one's chance.
 
-        A word that is `apart` gets a pair of its own, at full rate in every language: its absence
-        from a language is then evidence, and keeps that language out of its topics.
+        A language's rate for a pair is its chance of having a word for it. A word that is `apart`
+        gets a pair of its own, at full rate in every language: its absence from a language is then
+        evidence, and keeps that language out of its topics. A matching that is smaller than
+        `least_share` of the vocabulary is filled up with the first language's likeliest words.
         """
-        words = _with_own_words(merge(matchings), apart)
-        matrices = cls.certain(words, [len(own) for own in uses]).matrices
-        firsts, absent = words[:, 0], np.tile(words[:, 0] < 0, (len(uses), 1))
+        likely = [
+            _likeliest(edges, int(least_share * min(sizes[0], size)))
+            for edges, matching, size in zip(candidates, matchings, sizes[1:], strict=True)
+            if len(matching.first) < least_share * min(sizes[0], size)
+        ]
+        words = _with_lone_words(merge(matchings), apart, likely)
+        matrices = cls.certain(words, sizes).matrices
+        firsts, absent = words[:, 0], np.tile(words[:, 0] < 0, (len(sizes), 1))
         for other, (edges, (first, _)) in enumerate(zip(candidates, apart, strict=True), 1):
             edges = edges.select(edges.score >= LEAST_CHANCE)
-            shape = len(uses[other]), len(uses[0])
+            shape = sizes[other], sizes[0]
             chances = sparse.csr_array((edges.score, (edges.second, edges.first)), shape)
             matrices[other] = chances @ matrices[0] + matrices[other].multiply(firsts < 0)
             absent[other] |= first[firsts]
         matrices = [sparse.csr_array(own, dtype=np.float32).sorted_indices() for own in matrices]
-        rates = np.where(absent, 1, _rates(matrices, uses, rate_power))
+        rates = np.where(absent, 1, [own.sum(axis=0) for own in matrices])
         return cls(words, matrices, rates.astype(np.float32))
-
-    def thinned(self, counts: Sequence[sparse.csr_array]) -> "Pairing":
-        """Weigh each pair by its inverse document frequency, as far as documents can spare tokens.
-
-        A word that is found everywhere marks a style rather than a subject.
-        """
-        both = list(zip(counts, self.matrices, strict=True))
-        uses = sum(x.sum(axis=0) @ own for x, own in both)
-        holders = sum(np.bincount(x.indices, minlength=x.shape[1]) @ own for x, own in both)
-        documents = sum(x.shape[0] * own.sum(axis=0) for x, own in both)
-        rarity = np.log((documents + 1) / holders)
-        typical = _FULL_WEIGHT_RARITY * np.average(rarity, weights=uses)
-        length = np.sum(uses) / sum(x.shape[0] for x in counts)
-        strength = np.interp(length, _SHORT_AND_LONG, (0, 1))
-        weights = sparse.diags_array(np.minimum(rarity / typical, 1) ** strength, dtype=np.float32)
-        return replace(self, matrices=[own @ weights for own in self.matrices])
 
     @property
     def pairs(self) -> int:
@@ -132,27 +120,17 @@ class Pairing:
         return np.maximum(np.einsum("lp,kp->lk", self.rates, beta), 1e-20)
 
 
-def _with_own_words(
-    words: Int[np.ndarray, "matched languages"], apart: Sequence[Apart]
+def _likeliest(candidates: Edges, count: int) -> Int[np.ndarray, " words"]:
+    """The first language's words that are likeliest to have some partner."""
+    edges = candidates.select(candidates.score >= LEAST_CHANCE)
+    chances = np.bincount(edges.first, edges.score)
+    return top(chances, min(count, np.count_nonzero(chances)))
+
+
+def _with_lone_words(
+    words: Int[np.ndarray, "matched languages"], apart: Sequence[Apart], likely: list[np.ndarray]
 ) -> Int[np.ndarray, "pairs languages"]:
-    firsts = np.flatnonzero(np.any([first for first, _ in apart], axis=0))
+    firsts = np.concatenate([*likely, *(np.flatnonzero(first) for first, _ in apart)])
     own = [np.setdiff1d(firsts, words[:, 0]), *(np.flatnonzero(second) for _, second in apart)]
     blocks = [np.where(np.arange(len(own)) == n, x[:, None], -1) for n, x in enumerate(own)]
     return np.vstack([words, *blocks], dtype=np.int32)
-
-
-def _rates(
-    matrices: Sequence[sparse.csr_array], uses: Sequence[np.ndarray], power: float
-) -> Float[np.ndarray, "languages pairs"]:
-    """The chance that a language has a word for a pair, times that word's relative frequency.
-
-    A frequency reflects both the language and what the corpus is about. Only its `power` is put
-    down to the language: at 1 that would hide real differences, and at 0 leave false ones.
-    """
-    covered = np.stack([own.sum(axis=0) for own in matrices]).astype(np.float64)
-    tokens = np.stack([x @ own for x, own in zip(uses, matrices, strict=True)])
-    # A corpus's size is measured against the first language's uses of the same pairs.
-    sizes = (tokens @ covered[0] + 1) / (covered @ tokens[0] + 1)
-    frequency = (tokens + covered) / sizes[:, None]
-    mean = frequency.sum(axis=0) / covered.sum(axis=0)
-    return covered ** (1 - power) * (frequency / mean) ** power

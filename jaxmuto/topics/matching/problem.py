@@ -20,6 +20,7 @@ from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.profile import tiles
 from jaxmuto.topics.matching.ties import TieTest
+from jaxmuto.topics.matching.weighting import by_rarity
 from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.sampler.estep import EStep, Sweeps
 from jaxmuto.topics.sampler.estimates import Estimates
@@ -113,7 +114,7 @@ class MatchingProblem:
         if self.priors:
             pairing = self.priors.keywords.with_pairs(pairing)
         weigh = self.settings.weigh_terms
-        return pairing.thinned([side.counts for side in self.sides]) if weigh else pairing
+        return by_rarity(pairing, [side.counts for side in self.sides]) if weigh else pairing
 
     def e_step(
         self,

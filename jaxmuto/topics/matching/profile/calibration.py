@@ -8,29 +8,31 @@ weights come from `experiments/calibration/matching_weights.py`.
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy.special import expit, logit
 
 from jaxmuto.topics.matching.edges import Edges
 
-_BEST_PAIRS = 300
+_BEST_PAIRS, _STRONG, _RELATED = 300, 7, 0.2
 
 WEIGHTS = {
-    "constant": -5.006,
-    "marginal": 0.741,
-    "sure": -0.693,
-    "prior": 0.366,
-    "informed": -0.025,
+    "constant": -5.23,
+    "marginal": 0.683,
+    "sure": -0.656,
+    "prior": 0.546,
+    "informed": -0.03,
     "informed prior": -0.154,
-    "informed profile": -0.083,
-    "profile": 0.131,
-    "quality": 0.074,
-    "documents": 0.976,
-    "uses": -0.357,
-    "twins": -0.28,
-    "score behind": -0.055,
-    "profile behind": -0.148,
-    "prior behind": 0.1,
+    "informed profile": -0.09,
+    "profile": 0.148,
+    "quality": 0.073,
+    "identical": -1.963,
+    "related prior": -0.165,
+    "documents": 0.876,
+    "uses": -0.279,
+    "twins": -0.242,
+    "score behind": -0.067,
+    "profile behind": -0.168,
+    "prior behind": 0.112,
 }
 
 
@@ -48,6 +50,7 @@ class Candidates(NamedTuple):
     """The log number of documents that hold a word, for the word where it is less."""
     twins: Float[np.ndarray, " edges"]
     """How far the other corpus has either word in its own spelling, and so as a better partner."""
+    identical: Bool[np.ndarray, " edges"]
     informed: bool
     """Whether the prior knows more than spelling."""
 
@@ -58,6 +61,9 @@ def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
     profile = edges.score - prior
     # How well the surest pairs' profiles agree tells how much the corpora have to say at all.
     quality = profile[np.argsort(-found.marginal, kind="stable")[:_BEST_PAIRS]].mean()
+    # Where few words are spelt alike, the languages are unrelated and a likeness is mostly chance.
+    related = len(np.unique(edges.first[prior > _STRONG])) / len(np.unique(edges.first))
+    related = min(related / _RELATED, 1)
     odds = logit(found.marginal.clip(1e-4, 1 - 1e-4))
     return {
         "constant": np.ones(len(odds)),
@@ -69,6 +75,8 @@ def features(found: Candidates) -> dict[str, Float[np.ndarray, " edges"]]:
         "informed profile": found.informed * (profile - quality),
         "profile": profile,
         "quality": np.full(len(odds), quality),
+        "identical": found.identical.astype(float),
+        "related prior": related * np.minimum(prior, 14) * ~found.identical,
         "documents": found.documents,
         "uses": np.log(found.uses),
         "twins": found.twins,

@@ -16,6 +16,7 @@ from jaxmuto.topics.matching.problem import LAST, MATCHED_SHARE, REMEDY, Matchin
 from jaxmuto.topics.matching.profile.splitting import split_fused
 from jaxmuto.topics.matching.profile.step import ProfileStep, device_bytes
 from jaxmuto.topics.matching.ties import TieTest
+from jaxmuto.topics.matching.weighting import balance, with_rates
 from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.settings import ProfileSettings
 
@@ -23,6 +24,8 @@ logger = logging.getLogger(__name__)
 
 PASSES = 3
 """Matchings in one M-step: each gives the next its anchors."""
+LEAST_SHARE = 0.5
+"""Unless `pairs` is set, the topics are over at least this share of the smaller vocabulary."""
 WEAK_SEED, WEAK_AGREEMENT, WEAK_SIGNIFICANCE = 10, 0.5, 3.0
 """Below this many pairs, standard deviations or standard errors, a seed earns a warning."""
 WEAK_DOCUMENTS, WEAK_SHARE = 100, 0.1
@@ -82,7 +85,7 @@ class Matcher:
                 done = PASSES * (number - 1) + own_pass
                 marginals, translations = step.candidates(matching, topics, apart, done == passes)
                 ranked = pinned.extend(assign_sparse(translations))
-                likely = len(pinned.first) + int((marginals.score > settings.least_marginal).sum())
+                likely = int((ranked.score > settings.least_score).sum())
                 if done < passes:
                     size = max(likely, round(seeds + (full - seeds) * min(1, 1.5 * done / passes)))
                 else:
@@ -141,16 +144,17 @@ def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solut
         matchers = [Matcher(problem, pair, settings) for pair in problem.pairs]
     if settings.matching_per_chain:
         runs = [_match(problem, matchers, settings, chain) for chain in range(settings.chains)]
-        found = [_consensus(own, settings.pairs) for own in zip(*runs, strict=True)]
+        chains, proportions = [own for own, _ in runs], runs[0][1]
+        found = [_consensus(own, settings.pairs) for own in zip(*chains, strict=True)]
     else:
-        found = _match(problem, matchers, settings, None)
+        found, proportions = _match(problem, matchers, settings, None)
     for matcher, own in zip(matchers, found, strict=True):
         matcher.judge(own.matching)
     tests = [matcher.test for matcher in matchers]
     del matchers, matcher
     matchings = [own.matching for own in found]
     problem.check_sizes(matchings)
-    pairing = _pairing(problem, found, settings)
+    pairing = _pairing(problem, found, proportions, settings)
     estimates = split_fused(
         problem, pairing, problem.e_step(pairing, LAST), tests, settings.least_tie
     )
@@ -159,30 +163,36 @@ def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solut
 
 def _match(
     problem: MatchingProblem, matchers: list[Matcher], settings: ProfileSettings, chain: int | None
-) -> list[Progress]:
-    """The rounds of EM, for one chain or for all together."""
-    found = [matcher.start() for matcher in matchers]
+) -> tuple[list[Progress], Proportions | None]:
+    """The rounds of EM, for one chain or for all together. Also returns the last proportions."""
+    found, proportions = [matcher.start() for matcher in matchers], None
     for number in range(1, settings.rounds + 1):
-        proportions = None
         # Topics under a small seed say little, so the first of several rounds goes without.
         if number > 1 or settings.rounds == 1:
-            estimates = problem.e_step(_pairing(problem, found, settings), number, chain=chain)
-            proportions = problem.proportions(estimates)
+            pairing = _pairing(problem, found, proportions, settings)
+            proportions = problem.proportions(problem.e_step(pairing, number, chain=chain))
         for other, matcher in enumerate(matchers, 1):
             both = proportions and [proportions[0], proportions[other]]
             m_step = partial(matcher.advance, found[other - 1], both, number)
             stage = f"matching {number}.{other}" + f" of chain {chain}" * bool(both and chain)
             arrays = problem.monitor.remember(stage, lambda m_step=m_step: m_step().flat())  # type: ignore[misc]
             found[other - 1] = Progress.from_flat(arrays)
-    return found
+    return found, proportions
 
 
-def _pairing(problem: MatchingProblem, found: list[Progress], settings: ProfileSettings) -> Pairing:
+def _pairing(
+    problem: MatchingProblem,
+    found: list[Progress],
+    proportions: Proportions | None,
+    settings: ProfileSettings,
+) -> Pairing:
     matchings, marginals, _, apart = zip(*found, strict=True)
-    uses = [side.counts.sum(axis=0) for side in problem.sides]
-    return problem.weighed(
-        Pairing.uncertain(matchings, marginals, apart, uses, settings.rate_power)
-    )
+    counts, weights = [side.counts for side in problem.sides], None
+    sizes, least = [own.shape[1] for own in counts], 0 if settings.pairs else LEAST_SHARE
+    pairing = Pairing.uncertain(matchings, marginals, apart, sizes, least)
+    if proportions and settings.weigh_terms:
+        weights = balance(pairing, counts, [own[0] for own in proportions])
+    return problem.weighed(with_rates(pairing, counts, weights, settings.rate_power))
 
 
 def _consensus(chains: Sequence[Progress], size: int | None) -> Progress:

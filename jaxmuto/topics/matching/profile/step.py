@@ -231,9 +231,10 @@ class ProfileStep:
         odds += settings.documents_weight * (documents - documents.mean())
         marginal = match_probabilities(edges._replace(score=odds / settings.temperature))
         (first, same), (second, _) = self._twins
-        twins = (first[edges.first] + second[edges.second]) * (same[edges.first] != edges.second)
+        identical = same[edges.first] == edges.second
+        twins = (first[edges.first] + second[edges.second]) * ~identical
         return calibration.Candidates(
-            edges, marginal, prior, self._uses(edges), documents, twins, self.informed
+            edges, marginal, prior, self._uses(edges), documents, twins, identical, self.informed
         )
 
 

@@ -42,7 +42,7 @@ class TermVocabulary:
         return corpus.restrict(self.words).counts()
 
 
-class GrammarCounts(NamedTuple):
+class WordGrammar(NamedTuple):
     """How often each word has each function word beside it, and each written form."""
 
     counts: Int[np.ndarray, "words features"]
@@ -56,7 +56,7 @@ class Side(TermVocabulary):
 
     corpus: Corpus
     """Over every term, the rare ones too."""
-    grammar: GrammarCounts
+    grammar: WordGrammar
     excerpts: list[str]
     metadata: Metadata
 
@@ -102,7 +102,7 @@ def read_corpora(sources: Mapping[str, Source], settings: TextSettings) -> Corpo
             )
         words = corpus.commonest(settings.vocabulary, pipeline.kept_terms)
         row = {term: number for number, term in enumerate(corpus.vocabulary)}
-        grammar = GrammarCounts(
+        grammar = WordGrammar(
             learnt.grammar[[row[w] for w in words]].toarray(), learnt.grammar_kinds
         )
         corpora[label] = Side(label, pipeline, words, corpus, grammar, *kept[label])

@@ -19,6 +19,8 @@ from jaxmuto.topics.matching.edges import Edges
 
 _LETTERS, _SHORTEST = 6, 4
 _TESTABLE = 0.25
+_ELSEWHERE = 2.5
+"""The best of many ties is higher by chance, and must pass this multiple of the least tie."""
 PRESENT = 0.2
 """A language has a topic if its prevalence there is this part of its highest."""
 
@@ -73,9 +75,10 @@ class TieTest:
 
         Such a theme is one side of a topic that fails, and ties with no other topic either.
         """
-        crossed, testable, found = self._crossed(proportions), self._testable(proportions), []
+        crossed, found = self._crossed(proportions), []
+        failed = Ties(crossed.diagonal(), self._testable(proportions)).failed(least)
         for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
-            topics = Ties(crossed.max(axis=axis), testable).failed(least)
+            topics = failed & (crossed.max(axis=axis) < _ELSEWHERE * least)
             inside, holders = words.T @ own[:, topics].sum(axis=1), words.sum(axis=0)
             usual = inside.sum() / holders.sum()
             found.append((inside / holders - usual) / max(1 - usual, 1e-6))

@@ -22,7 +22,7 @@ _FULL_WEIGHT_RARITY = 1.5
 """A pair keeps all its tokens from this multiple of the mean inverse document frequency up."""
 _SHORT_AND_LONG = (20, 100)
 """Matched tokens in a mean document, between which the weights fade in."""
-_ALIKE_AND_UNLIKE = (0.25, 0.35)
+_ALIKE_AND_UNLIKE = (0.4, 0.55)
 """Deviations of the log ratios that topics explain: corpora on the same subjects stay below."""
 _RIDGE = 1e-3
 
@@ -59,7 +59,6 @@ def balance(
         slopes = np.linalg.solve(weighted @ x + _RIDGE * np.eye(x.shape[1]), weighted @ ratio)
         themes = x @ slopes - np.average(ratio, weights=chance[known])
         spread = np.sqrt(np.average(themes**2, weights=chance[known]))
-        print("spread", spread)
         own[known] = ratio - x @ slopes + themes * np.interp(spread, _ALIKE_AND_UNLIKE, (1, 0))
     surplus -= np.average(surplus, axis=0, weights=covered)
     surplus += np.average(np.abs(surplus), axis=0, weights=covered)

@@ -7,7 +7,7 @@ matched, so canonical correlation analysis of the matched pairs finds which of t
 import numpy as np
 from jaxtyping import Float
 
-from jaxmuto.topics.corpora import GrammarCounts
+from jaxmuto.topics.corpora import WordGrammar
 from jaxmuto.topics.matching.edges import Edges
 
 KIND_WEIGHTS = np.array([1, 1, 0.7, 0.7, 0.5, 0.7], np.float32)
@@ -17,7 +17,7 @@ COMPONENTS, DIMENSIONS, RIDGE = 96, 32, 10.0
 Features = Float[np.ndarray, "words components"]
 
 
-def grammar_features(grammar: GrammarCounts) -> Features:
+def grammar_features(grammar: WordGrammar) -> Features:
     """Each word's root frequencies of the features, at unit length, on their principal axes."""
     counts = grammar.counts.astype(np.float32)
     roots = np.sqrt(counts / (counts[:, grammar.kinds == 0].sum(axis=1, keepdims=True) + 1))

@@ -12,12 +12,11 @@ from scipy.special import entr
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.problem import MatchingProblem
 from jaxmuto.topics.matching.ties import PRESENT, TieTest
-from jaxmuto.topics.sampler.estep import Estimates
+from jaxmuto.topics.sampler.estimates import Estimates
 
 _MOST_SPLIT = 0.2
 """Of the topics."""
 _MERGE_CANDIDATES = 4
-_BY_CHAIN = ("document_counts", "pair_counts", "alpha", "smoothing")
 
 
 def split_fused(
@@ -28,10 +27,10 @@ def split_fused(
     least_tie: float,
 ) -> Estimates:
     """`estimates`, with the fused topics of the likeliest chain split."""
+    if (estimates.sites and estimates.sites.sites) or (problem.priors and problem.priors.function):
+        return estimates  # A user's program refers to the topics by their numbers.
     chain = int(np.argmax(estimates.trace["log_joint"][:, -1]))
-    best = estimates._replace(
-        **{n: x[[chain]] for n, x in estimates._asdict().items() if n in _BY_CHAIN}
-    )
+    best = estimates.select(np.array([chain]))
     proportions = [own[0] for own in problem.proportions(best)]
     failed = np.array(
         [
@@ -41,14 +40,15 @@ def split_fused(
     )
     first, *others = (own.mean(axis=0) for own in proportions)
     smaller = np.minimum(first, others)
-    fused = np.argwhere(failed & (smaller > PRESENT * np.maximum(first, others)))
+    unnamed = np.arange(failed.shape[1]) >= (len(problem.priors.keywords) if problem.priors else 0)
+    fused = np.argwhere(unnamed & failed & (smaller > PRESENT * np.maximum(first, others)))
     if not len(fused):
         return estimates
 
     words = problem.word_topic_counts(pairing, best)
     by_language = np.stack([own.T @ x[0] for own, x in zip(pairing.matrices, words, strict=True)])
     documents, pairs = best.document_counts[0], best.pair_counts[0]
-    free = ~failed.any(axis=0)
+    free = unnamed & ~failed.any(axis=0)
     fused = fused[np.argsort(-smaller[*fused.T], kind="stable")]
     for other, topic in fused[: min(int(_MOST_SPLIT * len(free)), free.sum() // 2)]:
         kept, spare = _most_alike(pairs, free)
@@ -59,6 +59,9 @@ def split_fused(
             table[:, kept] += table[:, spare]
             table[:, spare] = table[:, topic] * part
             table[:, topic] = np.maximum(table[:, topic] - table[:, spare], 0)
+        if estimates.draws:
+            estimates.draws.merge(chain, kept, spare)
+            estimates.draws.split(chain, topic, spare, other + 1, parts[1])
         own[:] = 0
     in_documents, in_pairs = estimates.document_counts.copy(), estimates.pair_counts.copy()
     in_documents[chain], in_pairs[chain] = documents, pairs

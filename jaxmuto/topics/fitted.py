@@ -17,7 +17,7 @@ from jaxmuto.topics.corpora import TermVocabulary
 from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.ties import Ties
-from jaxmuto.topics.sampler.estimates import CountDraws
+from jaxmuto.topics.sampler.estimates import SweepCounts
 from jaxmuto.topics.settings import ProfileSettings, TopicSettings
 
 KIND = "topic model"
@@ -79,7 +79,7 @@ class Fitted:
     """Of the first topics, which keywords seeded."""
     site_draws: SiteDraws | None = None
     """Of a user's program. Its `priors` hold only `smoothing`, since `alpha` is above."""
-    count_draws: CountDraws | None = None
+    count_draws: SweepCounts | None = None
     """Numbered as `chain_topics` is. None in a model of format 1, or of a user's E-step."""
 
     @property
@@ -193,7 +193,7 @@ class Fitted:
                 Ties(*(arrays[f"ties/{name}"] for name in Ties._fields)) if tested else None,
                 tuple(header.get("topic_names", ())),
                 SiteDraws.from_flat(arrays),
-                CountDraws.from_flat(arrays),
+                SweepCounts.from_flat(arrays),
             )
 
 

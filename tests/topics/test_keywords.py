@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jaxmuto.errors import InputError
+from jaxmuto.topics.estimator import MuTo
 from jaxmuto.topics.keywords import SeededTopics, read_keywords
 from jaxmuto.topics.matching.pairing import Pairing
 from tests.topics import toy
@@ -72,3 +73,13 @@ def test_an_unmatched_or_rare_keyword_gets_a_pair_of_which_other_languages_say_n
 def test_keywords_that_cannot_seed_a_topic_are_refused(sides, keywords, message):
     with pytest.raises(InputError, match=message):
         SeededTopics(keywords, sides, 1)
+
+
+def test_english_keywords_name_topics_of_real_french_news(real_data):
+    paths = {own: real_data / f"topics/african-news/{own}.jsonl.gz" for own in ("en", "fr")}
+    seeds = {"sports": "en=football, en=league", "health": "en=patient, en=disease"}
+    model = MuTo(topics=20, chains=1).fit(paths, keywords=seeds)
+    french = model.documents["fr"]
+    for topic, name in enumerate(seeds):
+        top = french.proportions[:, topic].argsort()[-20:]
+        assert sum(french.metadata["label"][row] == name for row in top) >= 18

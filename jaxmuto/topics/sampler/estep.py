@@ -15,7 +15,7 @@ from jaxmuto.sampling.driver import chunk_ends, run_chains, to_host
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.sampler import packing
-from jaxmuto.topics.sampler.estimates import CountDraws, Estimates, as_tables
+from jaxmuto.topics.sampler.estimates import Estimates, SweepCounts, as_tables
 from jaxmuto.topics.sampler.kernels import Collapsed, TopicData, TopicState, Uncollapsed
 from jaxmuto.topics.sampler.token_draw import TopicSearch
 from jaxmuto.topics.sampler.tuning import tuning
@@ -184,7 +184,7 @@ class EStep:
             data = data._replace(order=self.order.astype(np.int32))  # type: ignore[arg-type]
             chains, sites = run_with_priors(self, program, data, keys, sweeps, options)
         state, trace = chains.state, chains.trace
-        drawn = {name: trace.pop(f"draw/{name}") for name in CountDraws._fields[1:] if kept}
+        drawn = {name: trace.pop(f"draw/{name}") for name in SweepCounts._fields[1:] if kept}
         summed = int(state.summed[0])
         in_documents = state.document_sums / summed if summed else state.document_counts
         in_pairs = state.pair_sums / summed if summed else state.pair_counts
@@ -199,7 +199,7 @@ class EStep:
             chains.sweeps,
             trace,
             sites,
-            CountDraws(np.array(kept), **drawn) if kept else None,
+            SweepCounts(np.array(kept), **drawn) if kept else None,
         )
 
     def _kept_sweeps(self, sweeps: Sweeps, burn_in: int, chains: int) -> list[int]:
@@ -210,7 +210,7 @@ class EStep:
         return late[:: -max(len(late) // max(most, 1), 1)][:most][::-1]
 
     def _draw(self, state: TopicState, pairs: int) -> dict[str, np.ndarray]:
-        """What `CountDraws` holds of one sweep."""
+        """What `SweepCounts` holds of one sweep."""
         counts, loads, smoothing = to_host((state.pair_counts, state.loads, state.smoothing))
         if loads is not None:
             by_language = loads.counts
@@ -223,7 +223,7 @@ class EStep:
             by_language = np.stack([members @ own for own in documents])
             rates = np.ones_like(by_language[:, :1], np.float32)
         compact = counts[:, :pairs].astype(np.min_scalar_type(self.kernel.largest_count))
-        drawn = zip(CountDraws._fields[1:], (compact, by_language, rates, smoothing), strict=True)
+        drawn = zip(SweepCounts._fields[1:], (compact, by_language, rates, smoothing), strict=True)
         return {f"draw/{name}": values for name, values in drawn}
 
     def by_document(

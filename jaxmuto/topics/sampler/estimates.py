@@ -13,7 +13,7 @@ from jaxmuto.topics.matching.pairing import Pairing
 _LOAD_STEPS = 20
 
 
-class CountDraws(NamedTuple):
+class SweepCounts(NamedTuple):
     """Some sweeps after the burn-in, with all that the topics' conditional depends on."""
 
     sweeps: Int[np.ndarray, " draws"]
@@ -48,7 +48,7 @@ class CountDraws(NamedTuple):
         return {f"draws/{name}": values for name, values in arrays.items()}
 
     @classmethod
-    def from_flat(cls, arrays: Mapping[str, np.ndarray]) -> "CountDraws | None":
+    def from_flat(cls, arrays: Mapping[str, np.ndarray]) -> "SweepCounts | None":
         """The inverse of `flat`. Other arrays are ignored, and None means that there are none."""
         if "draws/used" not in arrays:
             return None
@@ -71,7 +71,7 @@ class Estimates(NamedTuple):
     """Holds at least `log_joint`, by which the best chain is picked."""
     sites: SiteDraws | None = None
     """Of a user's program. The priors that it gave count in place of the two above."""
-    draws: CountDraws | None = None
+    draws: SweepCounts | None = None
 
     def prior(self, name: str) -> Float[np.ndarray, "chains rows columns"]:
         """`alpha` or `smoothing`, to broadcast to documents x topics or to topics x pairs."""
@@ -121,7 +121,7 @@ class Estimates(NamedTuple):
             *(self.alpha[chains], self.smoothing[chains], self.sweeps),
             {name: values[chains] for name, values in self.trace.items()},
             self.sites and self.sites.of_chains(chains),
-            draws and CountDraws._make([draws[0], *map(by_topic, draws[1:4]), draws[4][chains]]),
+            draws and SweepCounts._make([draws[0], *map(by_topic, draws[1:4]), draws[4][chains]]),
         )
 
     def flat(self) -> dict[str, np.ndarray]:
@@ -135,7 +135,7 @@ class Estimates(NamedTuple):
     def from_flat(cls, arrays: dict[str, np.ndarray]) -> "Estimates":
         """The inverse of `flat`."""
         trace = {k.removeprefix("trace "): v for k, v in arrays.items() if k.startswith("trace ")}
-        draws = SiteDraws.from_flat(arrays), CountDraws.from_flat(arrays)
+        draws = SiteDraws.from_flat(arrays), SweepCounts.from_flat(arrays)
         return cls._make([*(arrays[name] for name in cls._fields[:5]), trace, *draws])
 
 

@@ -62,6 +62,26 @@ def test_gold_tags_in_the_text_are_not_seen(tagger, invented):
     assert (again.hmms["qab"].emitted == tagger.hmms["qab"].emitted).all()
 
 
+def test_a_users_jax_settings_change_no_fit(tagger, invented):
+    mesh = jax.make_mesh((jax.device_count(),), ("theirs",))
+    with (
+        jax.enable_x64(True),
+        jax.default_prng_impl("rbg"),
+        jax.numpy_rank_promotion("raise"),
+        jax.threefry_partitionable(False),
+        jax.set_mesh(mesh),
+    ):
+        again = Tagger(**tagger.settings.chosen()).fit(invented.treebanks, invented.lexicons)
+    text = invented.treebanks["qab"]
+    assert again.transform(text, "qab", True) == tagger.transform(text, "qab", True)
+
+
+def test_each_method_has_its_own_defaults_and_old_names_are_understood():
+    assert (TagSettings().sweeps, TagSettings(method="paper", sweeps=None).sweeps) == (60, 120)
+    assert TagSettings(anchor=0.2).same_tag_prior == 0.2
+    assert not hasattr(TagSettings(method="monolingual"), "copy_weight")
+
+
 def test_a_language_without_a_lexicon_takes_the_others_tags(tagger, invented):
     alone = Tagger(**tagger.settings.model_dump())
     alone.fit(invented.treebanks, {"QAA": invented.treebanks["qaa"]})

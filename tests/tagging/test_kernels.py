@@ -37,6 +37,21 @@ def test_exact_kernels_draw_from_the_enumerated_posterior(method):
     assert fit_p_value(outcomes, exact_posterior(method)) > FALSE_ALARM
 
 
+def test_an_observed_tag_is_held_fixed_and_conditions_the_others():
+    data = toy.toy_data("product")
+    text, free = data.text, np.unique(data.text.ambiguous)[1:]
+    observed = np.where(np.arange(text.words.shape[1]) == free[1], 3, text.observed)
+    given = data._replace(text=text._replace(observed=observed))
+    posterior = toy.conjugate_posterior(model.product, given)
+    assert np.isinf(posterior).mean() == 0.5
+    others = np.where(text.ambiguous == free[1], 0, text.ambiguous)
+    held = given._replace(text=given.text._replace(ambiguous=others))
+    assert (
+        fit_p_value(toy.last_states(KERNELS["product"], held, free=free), posterior) > FALSE_ALARM
+    )
+    assert fit_p_value(toy.last_states(KERNELS["product"], given), posterior) < FALSE_ALARM
+
+
 def neighbours_at_once(data):
     ambiguous = np.zeros_like(data.text.ambiguous)
     ambiguous[0, 0, :3], ambiguous[0, 1, :2] = np.split(np.unique(data.text.ambiguous)[1:], [3])

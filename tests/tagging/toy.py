@@ -63,14 +63,14 @@ def configurations(data):
     return {"tags": tags, "values": np.pad(bits[:, len(free) :], ((0, 0), (0, 2)))}
 
 
-def last_states(kernel, data, sweeps=80):
+def last_states(kernel, data, sweeps=80, free=None):
     """The last state of many independent chains, as an index into `configurations`.
 
     After 15 sweeps the chains still remember their start, and any sampler would be rejected.
     """
     keys = chain_keys(0, CHAINS)
     state = run_chains(kernel, data, keys, sweeps, one_device(), trace_every=sweeps).state
-    bits = state.tags[:, 0, np.unique(data.text.ambiguous)[1:]] // 2
+    bits = state.tags[:, 0, np.unique(data.text.ambiguous)[1:] if free is None else free] // 2
     if data.coupling_prior.ndim == 3:
         bits = np.hstack([bits, state.values[:, 0, : len(SETS)]])
     return bits @ 2 ** np.arange(bits.shape[1])[::-1]

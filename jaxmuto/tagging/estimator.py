@@ -17,7 +17,7 @@ from jaxmuto.estimator import Estimator, describe_callable
 from jaxmuto.sampling.sites import SiteDraws
 from jaxmuto.storage import MODEL_FILE, open_bundle, save_bundle
 from jaxmuto.tagging.classifier.features import TokenFeatures
-from jaxmuto.tagging.decoding.draws import CountDraws
+from jaxmuto.tagging.decoding.draws import HMMDraws
 from jaxmuto.tagging.decoding.hmm import LanguageHMM
 from jaxmuto.tagging.evaluation.scores import TagScore, score_tags
 from jaxmuto.tagging.inputs.reading import LexiconSources, ParallelSources, TextSources
@@ -368,7 +368,7 @@ class Tagger(Estimator):
         self._require_fit()
         return self.by_language[find_language(language, self.by_language)]
 
-    def _draws(self, language: str) -> CountDraws:
+    def _draws(self, language: str) -> HMMDraws:
         if (draws := self._language(language).draws) is None:
             raise InputError("this tagger was saved by jaxmuto 0.2 and has no draws; fit it again")
         return draws

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Float
 
 from jaxmuto.sampling.concentration import DirichletCounts, log_rising_ratio
 from jaxmuto.sampling.draws import Key
@@ -95,7 +95,7 @@ class ExtensibleTags(Extensible):
     def warm_for(self, data: TagData, sweeps: int) -> TagData:
         return data._replace(warm_up=jnp.minimum(data.warm_up, sweeps))
 
-    def sites(self, key: Key, state: TagState, data: TagData) -> dict[str, Int[Array, "..."]]:
+    def sites(self, key: Key, state: TagState, data: TagData) -> Values:
         return self.kernel.sites(state, data, key)
 
     def program(self, data: TagData) -> None:

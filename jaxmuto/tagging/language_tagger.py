@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxmuto.tagging.classifier.language import Classifier
-from jaxmuto.tagging.decoding.draws import CountDraws
+from jaxmuto.tagging.decoding.draws import HMMDraws
 from jaxmuto.tagging.decoding.hmm import LanguageHMM
 from jaxmuto.tagging.inputs.sentences import Sentences, by_sentence, sentence_lengths
 from jaxmuto.tagging.inputs.splitting import Splitter
@@ -30,7 +30,7 @@ class LanguageTagger:
     hmm: LanguageHMM
     splitter: Splitter
     classifier: Classifier | None = None
-    draws: CountDraws | None = None
+    draws: HMMDraws | None = None
 
     def tag(self, sentences: Sentences, confidence: bool = False) -> Tagged:
         """The tags of some sentences."""
@@ -67,5 +67,5 @@ class LanguageTagger:
             LanguageHMM.from_bundle(header, arrays["trigrams"], arrays["emitted"]),
             Splitter(**header.get("splitter", {"language": header["language"]})),
             Classifier.from_bundle(classifier, arrays) if classifier else None,
-            CountDraws.from_arrays(arrays) if "ends" in arrays else None,
+            HMMDraws.from_arrays(arrays) if "ends" in arrays else None,
         )

@@ -9,7 +9,7 @@ from jaxmuto.machine import core_count
 from jaxmuto.sampling.driver import Chains
 from jaxmuto.sampling.isolation import IsolatedPool
 from jaxmuto.sampling.sites import SiteDraws
-from jaxmuto.tagging.decoding.draws import CountDraws
+from jaxmuto.tagging.decoding.draws import HMMDraws
 from jaxmuto.tagging.decoding.hmm import LanguageHMM
 from jaxmuto.tagging.fitting import TagProblem
 from jaxmuto.tagging.gibbs import DRAW_EVERY, DRAWS, TALLIED_SWEEPS, TagState
@@ -64,7 +64,7 @@ def language_taggers(
         if settings.spelling:
             known = problem.guidance.openness[index], problem.finished.get(index)
             classifier = problem.trainings[index].classifier(hmm, tallied[index], *known)
-        draws = CountDraws.of(hmm, map(counted, drawn[index].T), chains)
+        draws = HMMDraws.of(hmm, map(counted, drawn[index].T), chains)
         splitter = problem.inputs.splitters[vocabulary.language]
         return LanguageTagger(hmm, splitter, classifier, draws)
 

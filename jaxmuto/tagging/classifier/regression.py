@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, Num
 
 from jaxmuto.sampling.tables import take
 from jaxmuto.tagging.classifier.features import FeatureGroup, FeatureWeights
@@ -31,7 +31,7 @@ class Schedule(NamedTuple):
 
 def fit_weights(
     groups: Sequence[FeatureGroup],
-    targets: Float[np.ndarray, "tokens tags"],
+    targets: Num[np.ndarray, "tokens tags"],
     importance: Float[np.ndarray, " tokens"],
     schedule: Schedule,
     device: Any,

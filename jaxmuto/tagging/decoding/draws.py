@@ -14,7 +14,7 @@ from jaxmuto.tagging.priors.projection import proportions
 _COMMONEST_WORDS = 50
 
 
-class CountDraws(NamedTuple):
+class HMMDraws(NamedTuple):
     """The counts of each kept sweep, as their few differences from the fitted HMM's."""
 
     ends: Int[np.ndarray, "chains draws"]
@@ -24,7 +24,7 @@ class CountDraws(NamedTuple):
     changes: Int[np.ndarray, " entries"]
 
     @classmethod
-    def of(cls, hmm: LanguageHMM, drawn: Iterator[LanguageHMM], chains: int) -> "CountDraws":
+    def of(cls, hmm: LanguageHMM, drawn: Iterator[LanguageHMM], chains: int) -> "HMMDraws":
         """From the HMM of each draw, chain after chain."""
         fitted, cells, changes = _cells(hmm), [], []
         for own in drawn:
@@ -35,7 +35,7 @@ class CountDraws(NamedTuple):
         return cls(ends, np.concatenate(cells), np.concatenate(changes))
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "CountDraws":
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "HMMDraws":
         """The inverse of `_asdict`."""
         return cls(*(arrays[name] for name in cls._fields))
 

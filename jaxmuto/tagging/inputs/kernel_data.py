@@ -16,6 +16,7 @@ from jaxmuto.tagging.priors import spelling
 from jaxmuto.tagging.priors.projection import projected_counts
 from jaxmuto.tagging.settings import SuperlingualSettings, TagSettings
 
+_STRAY = 0.03  # A tag with less than this of the count of its word's commonest is not sampled.
 _VALUES = 32
 _LONGEST_WARM_UP = 50
 _STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
@@ -59,7 +60,12 @@ def tag_data(
     has = np.zeros((languages, states), bool)
     for index, vocabulary in enumerate(text.vocabularies):
         own = text.states(vocabulary)
-        allowed[index][1 : 1 + len(vocabulary.words), own] = vocabulary.allowed(vocabulary.words)
+        # A chain would make a stray tag, which no other word needs, a second home for the word.
+        counts = vocabulary.counts_of(vocabulary.folded)
+        is_usual = counts + 0.5 >= _STRAY * counts.max(1, keepdims=True)
+        allowed[index][1 : 1 + len(counts), own] = vocabulary.allowed(vocabulary.words) & is_usual
+        fixed = guidance.fixed[index]
+        allowed[index, text.words[index][fixed > 0], fixed[fixed > 0]] = True
         has[index, own[1:]] = True
     ambiguous = allowed.sum(2) > 1
     # A state that no word can take emits the boundary word, so that every Dirichlet is proper.
@@ -148,6 +154,5 @@ def _spelling(
         # An entry with counts needs no guess at its usual tag.
         projected = projected * is_plain[..., None] + guidance.pseudo_counts
     strength = np.full(languages, settings.emission_prior_per_word, np.float32)
-    return Spelling(
-        groups, *weights, openness * guidance.openness**spelling.OPENNESS_POWER, strength, projected
-    )  # type: ignore
+    openness *= guidance.openness**spelling.OPENNESS_POWER
+    return Spelling(groups, *weights, openness, strength, projected)  # type: ignore

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, Num
 from scipy import sparse
 
 AMBIGUITY_POWER = 3  # An entry of n tags gives each 1 / n³ of a vote.
@@ -101,6 +101,6 @@ def _incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) ->
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
 
 
-def proportions(weights: Float[np.ndarray, "*rows tags"]) -> Float[np.ndarray, "*rows tags"]:
+def proportions(weights: Num[np.ndarray, "*rows tags"]) -> Float[np.ndarray, "*rows tags"]:
     """Each row over its sum. A row of zeros stays so."""
     return weights / np.maximum(weights.sum(-1, keepdims=True), 1e-30)

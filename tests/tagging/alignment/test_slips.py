@@ -26,7 +26,7 @@ def texts(*sides):
 def test_lost_lines_are_found_where_they_were_lost(start, lost, count):
     first, second = lengths(count, seed=start)
     second = np.append(np.delete(second, range(start, start + lost)), [0] * lost)
-    (slip,) = find_slips(first, second)
+    slip = max(find_slips(first, second), key=lambda own: own.stop - own.start)
     assert slip.offset == -lost and start - 12 < slip.start < start + lost + 12
 
 

@@ -78,6 +78,7 @@ def _fit_context(model: Estimator, chains: Mapping[str, Any]) -> dict[str, Any]:
         "languages": languages,
         "settings": settings,
         "tuned": tuned,
+        "sweeps": int(model.trace_sweeps[-1]),
         "by_language": {label: by_language[label] for label in languages},
         "metrics": metrics,
         "charts": {

@@ -34,6 +34,9 @@ from jaxmuto.topics.priors.embeddings import EmbeddingPrior
 TERMS = "near_context wide_context grammar topic_profile frequency burstiness ending".split()  # noqa: SIM905
 BIBLES = ("uk", "eu", "wo")
 VERSES, PAIRS, ENCODER_EVIDENCE = 25, 1500, 2.0
+PROFILE_SCALE = 1.5
+"""The profiles are fitted to the last matching, so they flatter its wrong pairs and the regression
+underrates them. Whole fits on Wikipedia and the news did better with their weights raised so."""
 
 
 @dataclass
@@ -171,6 +174,7 @@ def fit_terms(fitted: Sequence[Sample]) -> dict[str, float]:
     slopes = logistic(np.vstack(inputs), np.concatenate([x.labels(x.edges) for x in fitted]), trust)
     names = [f"{name}_weight" for name in (*TERMS, "hub", "documents")]
     unit = float(slopes[len(names)])
+    slopes[: len(TERMS)] = PROFILE_SCALE * slopes[: len(TERMS)].clip(min=0)
     return dict(zip(names, (slopes / unit).tolist(), strict=False)) | {"temperature": 1 / unit}
 
 

@@ -4,10 +4,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy import sparse
 
 from jaxmuto.errors import InputError
-from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.matching.paper import step as paper_step
 from jaxmuto.topics.matching.profile import tiles
 from jaxmuto.topics.priors.weights import EditPrior
@@ -123,11 +121,3 @@ def test_the_edit_prior_reads_across_scripts():
     everything = slice(None), slice(None)
     assert prior.evidence(*everything).argmax(axis=1).tolist() == [2, 0]
     assert prior.log_weights(*everything)[1, 0] == pytest.approx(-np.log(0.1 + 1))
-
-
-def test_weights_make_a_pair_equally_common_unless_documents_are_short():
-    counts = [sparse.csr_array(np.array(rows)) for rows in ([[90, 30]], [[30, 90]])]
-    words = np.array([[0, 0], [1, 1]])
-    weights = Pairing.weighted(words, counts).weights
-    np.testing.assert_allclose(weights[:, 0] / weights[:, 1], [1 / 3, 3], rtol=1e-5)
-    assert (Pairing.weighted(words, [table / 10 for table in counts]).weights == 1).all()

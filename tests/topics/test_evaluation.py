@@ -88,8 +88,8 @@ def test_disjoint_halves_hide_every_counterpart(tmp_path):
 def test_the_split_does_not_depend_on_the_order_of_documents():
     def kept(order):
         sources = {name: dict(order(own.items())) for name, own in toy.texts().items()}
-        corpora = {side.language: side.corpus for side in toy.sides(sources)}
-        rows = protocol._training_rows(corpora, TopicProtocolSettings(disjoint_halves=True), 0)
-        return {name: set(np.array(corpora[name].ids)[rows[name]]) for name in rows}
+        corpora = {side.language: side.corpus.ids for side in toy.sides(sources)}
+        rows = protocol._training_rows(corpora, TopicProtocolSettings(disjoint_halves=True))
+        return {name: set(np.array(corpora[name])[rows[name]]) for name in rows}
 
     assert kept(list) == kept(reversed)

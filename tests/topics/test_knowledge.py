@@ -17,7 +17,7 @@ TEXTS = {
 def build(languages="en de", dictionary=(), pin=(), forbid=(), function=None, **settings):
     sides = toy.sides({name: TEXTS[name] for name in languages.split()})
     settings = TopicSettings(tokenized=True, **settings)
-    knowledge = Knowledge.gather(settings, dictionary, pin, forbid, function)
+    knowledge = Knowledge.gather(settings, languages.split(), dictionary, pin, forbid, function)
     return knowledge.language_pairs(sides, settings)
 
 
@@ -152,8 +152,8 @@ def test_fits_of_the_same_corpora_share_a_prior_until_its_file_changes(parallel)
     )
 
     def prior():
-        knowledge = Knowledge.gather(settings, (), (), (), None)
-        return knowledge.language_pairs(sides, settings)[0][0].prior.priors[0]
+        knowledge = Knowledge.gather(settings, ["en", "de"], (), (), (), None)
+        return next(iter(knowledge.language_pairs(sides, settings)[0][0].prior.priors))
 
     before = prior()
     assert prior() is before

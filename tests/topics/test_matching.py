@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from jaxmuto.topics.matching.edges import Edges, assign_dense, assign_sparse, merge
+from jaxmuto.topics.matching.edges import (
+    Edges,
+    assign_dense,
+    assign_sparse,
+    mean_scores,
+    merge,
+    pair_scores,
+)
 from jaxmuto.topics.matching.profile.candidates import (
     CANDIDATES,
     gather_candidates,
@@ -56,9 +63,11 @@ def test_the_sparse_assignment_leaves_words_unmatched_where_that_is_better(weigh
 def test_tiles_find_the_same_candidates_as_the_whole_matrix():
     scores = np.random.default_rng(0).normal(size=(70, 45)).astype(np.float32)
     rows, columns = ([slice(s, s + 32) for s in range(0, size, 32)] for size in scores.shape)
-    found = gather_candidates(
-        [pad_tile(scores[r, c], (32, 32), -np.inf) for c in columns] for r in rows
+    found, prior = gather_candidates(
+        [[pad_tile(x[r, c], (32, 32), -np.inf) for x in (scores, 2 * scores)] for c in columns]
+        for r in rows
     )
+    np.testing.assert_array_equal(prior, 2 * found.score)
     by_row, by_column = ((-scores).argsort(axis).argsort(axis) < CANDIDATES for axis in (1, 0))
     np.testing.assert_array_equal(found[:2], np.nonzero(by_row | by_column))
     np.testing.assert_array_equal(found.score, scores[found[:2]])
@@ -70,6 +79,9 @@ def test_a_hub_shares_its_probability_between_its_suitors():
 
 
 def test_matchings_join_through_the_first_language():
-    words, scores = merge([Edges.of([(0, 5), (1, 6)], 0.2), Edges.of([(1, 7), (2, 8)], 0.8)])
+    matchings = [Edges.of([(0, 5), (1, 6)], 0.2), Edges.of([(1, 7), (2, 8)], 0.8)]
+    words = merge(matchings)
+    scores = pair_scores(words, matchings)
     assert words.tolist() == [[2, -1, 8], [1, 6, 7], [0, 5, -1]]
-    np.testing.assert_allclose(scores, [0.8, 0.5, 0.2])
+    np.testing.assert_allclose(scores, [[np.nan, 0.8], [0.2, 0.8], [0.2, np.nan]])
+    np.testing.assert_allclose(mean_scores(scores), [0.8, 0.5, 0.2])

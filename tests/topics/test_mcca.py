@@ -42,15 +42,15 @@ def walks(seed, spell):
 
 def test_contexts_carry_a_seed_to_words_that_share_no_letter():
     spellers = {
-        "en": lambda w: chr(0x4E00 + w),
-        "de": lambda w: chr((0x4E00 if w % 3 == 0 else 0x5E00) + w),
+        "qaa": lambda w: chr(0x4E00 + w),
+        "qab": lambda w: chr((0x4E00 if w % 3 == 0 else 0x5E00) + w),
     }
     sources = {name: walks(seed, spell) for seed, (name, spell) in enumerate(spellers.items())}
     first, second = toy.sides(sources)
     prior = mcca.MCCAPrior(first, second, Edges.of([]))
     unseeded = [w for w in range(120) if w % 3]
-    rows = [first.index[spellers["en"](w)] for w in unseeded]
-    columns = [second.index[spellers["de"](w)] for w in unseeded]
+    rows = [first.index[spellers["qaa"](w)] for w in unseeded]
+    columns = [second.index[spellers["qab"](w)] for w in unseeded]
     weights = prior.log_weights(ALL, ALL)
     assert (weights[rows].argmax(axis=1) == columns).mean() > 0.6
     assert (weights <= 0).all()

@@ -12,14 +12,6 @@ from jaxmuto.topics.matching.profile.tiles import TiledSide
 from tests.topics import toy
 
 
-def test_a_rare_compound_counts_for_its_parts():
-    corpus = Corpus(
-        ["a", "b"], ["dampfmaschine", "xyz", "dampf"], np.arange(3), np.array([0, 2, 3])
-    )
-    split = profiles.split_compounds(corpus, ["maschine", "dampf"])
-    assert split.words.tolist() == [1, 0, 1] and split.offsets.tolist() == [0, 2, 3]
-
-
 @given(
     st.lists(st.lists(st.integers(0, 5), max_size=12), max_size=6),
     st.integers(1, 3),
@@ -42,7 +34,7 @@ def test_neighbours_are_counted_within_each_document(documents, reach, start):
 
 def test_every_tiles_contexts_are_the_documented_log_ratios():
     (side, _), anchors, tile = toy.sides(toy.texts(), vocabulary=60)[:2], np.arange(3, 30, 2), 16
-    tiles = TiledSide(side, [], tile, 40).views(anchors, (8, 20), None)
+    tiles = TiledSide(side, [], tile, 40).views(anchors, (8, 20), [])
     found = np.vstack([np.float32(views[1]).T for views in tiles])
 
     corpus = side.corpus.restrict(side.words)

@@ -171,6 +171,10 @@ class ProfileStep:
             (own.frequency_weight, own.burstiness_weight),
             own.ending_weight,
         )
+        near, wide, grammar, topic = weights.views
+        weights = weights._replace(
+            views=(near, wide, grammar * self._grammar_trust(matching), topic)
+        )
         tiles = None if whole else CORE_TILES
         # The first language's views are used once, so only the second's are all held.
         rows, others = (islice(views, tiles) for views in self._views(matching, topics))
@@ -189,6 +193,19 @@ class ProfileStep:
                 yield _score_tile(views, other, *terms), evidence
 
         return (score(*row) for row in enumerate(chain([commonest], rows)))
+
+    def _grammar_trust(self, matching: Edges) -> float:
+        """From 0 to 1: how well the grammar of half of the pairs foretells that of the others."""
+        fitted, tested = (matching.select(slice(half, None, 2)) for half in (0, 1))
+        if len(tested.first) < 2:
+            return 0.0
+        own = self.first.grammar[matching.first], self.second.grammar[matching.second]
+        places = np.arange(len(matching.first))[::2]
+        first, second = (
+            x[:, 1::2] for x in grammar_views(*own, Edges(places, places, fitted.score))
+        )
+        right, wrong = ((first * np.roll(second, by, axis=1)).sum(axis=0) for by in (0, 1))
+        return float(np.clip((right.mean() - wrong.mean()) / (wrong.std() + 1e-6), 0, 1))
 
     def _views(self, matching: Edges, topics: Topics) -> tuple[Iterator[Rows], Iterator[Views]]:
         """Each language's tiles. The anchors are the core's pairs, then rare words spelt alike."""

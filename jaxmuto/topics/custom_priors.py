@@ -102,9 +102,12 @@ class CustomPriors:
             return priors
         from jaxmuto.sampling.priors import check_shape
 
-        smoothing = priors.get("smoothing", context.smoothing)
-        check_shape("smoothing", np.shape(smoothing), seeds.shape)
-        return {**priors, "smoothing": smoothing + seeds}
+        seeded = dict(priors)
+        for name, added in (("alpha", self.keywords.in_documents), ("smoothing", seeds)):
+            prior = priors.get(name, getattr(context, name))
+            check_shape(name, np.shape(prior), added.shape)
+            seeded[name] = prior + added
+        return seeded
 
 
 @dataclass(frozen=True)

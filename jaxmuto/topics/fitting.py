@@ -74,9 +74,13 @@ def _in_order(estimates: Estimates, named: int, renumber: bool) -> Estimates:
     return estimates.select(chains, np.argsort(-sizes, axis=1, kind="stable"))
 
 
-def _language_alpha(best: Estimates, language: np.ndarray) -> float | np.ndarray:
+def _language_alpha(best: Estimates, problem: MatchingProblem) -> float | np.ndarray:
     """New documents come with no program, so they get the mean prior of their language."""
-    alpha = best.prior("alpha")[0]
+    alpha, language, priors = best.prior("alpha")[0], problem.language, problem.priors
+    if priors and not priors.function:
+        return problem.settings.alpha_per_topic
+    if priors and priors.keywords:  # Inference counts a document's own keywords already.
+        alpha = np.maximum(alpha - priors.keywords.in_documents, 1e-12)
     if alpha.size == 1:
         return float(alpha.item())
     alpha = np.broadcast_to(alpha, best.document_counts.shape[1:])
@@ -101,7 +105,7 @@ def fit(
     estimates = _in_order(estimates, len(names), renumber=not has_sites)
     best, trace = estimates.select(np.arange(1)), estimates.trace
     topics = estimates.topics(pairing, problem.language)
-    alpha = _language_alpha(best, problem.language)
+    alpha = _language_alpha(best, problem)
     infer = Inference(sides, pairing, topics[0], alpha, settings.inference_steps, mesh)
     word_topics = problem.word_topic_counts(pairing, best)
     first, *others = (own[0] for own in problem.proportions(best))
@@ -131,7 +135,7 @@ def fit(
     metrics = {
         "pairs": int(((pairing.words >= 0).sum(axis=1) > 1).sum()),
         "log_joint_per_token": float(trace["log_joint"][0, -1]),
-        "alpha_per_topic": float(best.alpha[0]),
+        "alpha_per_topic": float(np.mean(alpha)),
         "lambda_per_pair": float(best.smoothing[0]),
         "languages": by_language,
         "resolved": _resolved(problem, knowledge, extensions),

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -119,6 +120,19 @@ class SeededTopics:
         if rates is not None:
             rates = np.hstack([rates, (words >= 0).T], dtype=np.float32)
         return Pairing(np.vstack([pairing.words, added.words]), matrices, rates)
+
+    @cached_property
+    def in_documents(self) -> Float[np.ndarray, "documents topics"]:
+        """What is added to alpha: each document's tokens of each topic's keywords.
+
+        Without it, another topic often takes the theme first, and leaves the keywords alone.
+        """
+        tables = [np.zeros((len(own.words), self._topics), np.float32) for own in self.sides]
+        for topic, seeds in enumerate(self._seeds):
+            for language, word in seeds:
+                tables[language][word, topic] = 1
+        blocks = [side.counts @ own for side, own in zip(self.sides, tables, strict=True)]
+        return np.vstack(blocks, dtype=np.float32)
 
     def pseudocounts(self, pairing: Pairing) -> Float[np.ndarray, "topics pairs"]:
         """What is added to lambda: each keyword's own tokens, or more if those are few."""

@@ -75,6 +75,8 @@ def test_a_function_ties_topics_to_documents_and_pairs_and_keywords_name_others(
     model = toy.fit(TWO, given, rounds=1, sweeps=60, pairs=55, keywords=tmp_path / "seeds.txt")
     assert [theme(model, topic) for topic in range(5)] == [4, 1, 3, 2, 0]
     assert model.topic_names == ["fifth", "second", "", "", ""] and model.sites == {}
+    assert model.documents["en"].proportions.mean(axis=0).min() > 0.1
+    assert model.fitted.alpha[:, :3].max() < 0.2
     assert seen[0] != seen[-1] == model.pairs and "no term 'nowhere'" in caplog.text
 
 

@@ -60,6 +60,7 @@ def test_an_unmatched_or_rare_keyword_gets_a_pair_of_which_other_languages_say_n
     assert pairing.words.tolist() == [[0, 0], [2, -1], [-1, 1]]
     assert pairing.rates.tolist() == [[1, 1, 0], [1, 0, 1]]
     assert seeded.pseudocounts(pairing).tolist() == [[3, 1, 0], [0, 0, 2], [0, 0, 0]]
+    assert seeded.in_documents.tolist() == [[4, 0, 0], [0, 2, 0]]
 
 
 @pytest.mark.parametrize(

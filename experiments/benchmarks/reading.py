@@ -18,7 +18,7 @@ from experiments.markdown_table import print_table
 from jaxmuto.text.code_pages import code_pages
 from jaxmuto.text.dictionary import read_dictionary
 from jaxmuto.text.documents import read_documents
-from jaxmuto.text.files import decode
+from jaxmuto.text.files import decode_lines
 from jaxmuto.text.settings import ReadSettings
 
 LANGUAGES = ("ar", "cs", "de", "en", "es", "fr", "is", "it", "ja", "pt", "sv", "zh")
@@ -73,7 +73,7 @@ def rightly_decoded(data: Path, language: str) -> Iterator[tuple[object, ...]]:
 def decoded(saved: bytes, labels: list[str]) -> str | None:
     """A file's text, or None if it is refused."""
     try:
-        return decode(saved, Path("sample"), "auto", labels).text
+        return "\n".join(decode_lines([saved], Path("sample"), "auto", labels)) + "\n"
     except ValueError:
         return None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.code_pages import CODE_PAGES
-from jaxmuto.text.files import collector_paused, decode, fault, quote, read_bytes, split_lines
+from jaxmuto.text.files import collector_paused, decode_lines, fault, quote, read_blocks
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.listings import NUMBER, binary_rows, json_rows, text_rows
 from jaxmuto.text.rows import Row, common_delimiter, header_position
@@ -166,13 +166,12 @@ def row_pairs(
 
 
 def _file_pairs(path: Path, encoding: str, languages: Sequence[str]) -> list[list[Pair]]:
-    data = read_bytes(path)
+    data = b"".join(read_blocks(path))
     if (rows := binary_rows(data, path)) is not None:
         return row_pairs(path, rows, languages)
-    text = decode(data, path, encoding, languages).text
-    if (rows := json_rows(text, path)) is not None:
+    lines = list(decode_lines([data], path, encoding, languages))
+    if (rows := json_rows(lines, path)) is not None:
         return row_pairs(path, rows, languages)
-    lines = list(split_lines(text, path))
     filled = [(n, line) for n, line in enumerate(lines, 1) if line.strip() and line[0] != "#"]
     if filled and common_delimiter([line for _, line in filled], ["::"]):
         return [_ding_pairs(path, filled)]

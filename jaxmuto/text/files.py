@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
@@ -35,7 +35,10 @@ _NOT_TEXT = {
     rb"%PDF-|\{\\rtf|PK\x03\x04.*?(?:word/|opendocument)": "is not plain text; export it as such",
     rb"PK\x03\x04|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar\ *\0": "is an archive; unpack it first",
 }
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
+_WIDE = ["utf_16", "utf_32"]
+_FIX = "save it as UTF-8, or name its encoding with --encoding"
+_SIGNATURE = 10
+_CLEAR_ODDS = 4
 _BLOCK = 1 << 20
 _UTF_8_BYTES = 4
 _STRAY_NULS = 50
@@ -44,11 +47,6 @@ _STRAY_NULS = 50
 
 class NoTextError(InputError):
     """A file is not text at all, or is a table of something else. A folder's is skipped."""
-
-
-class Decoded(NamedTuple):
-    text: str
-    is_unicode: bool
 
 
 def plain_name(path: Path) -> Path:
@@ -89,87 +87,102 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _long_line(path: Path, line: int) -> InputError:
-    return fault(path, line, f"over the limit of {limits.LINE_CHARACTERS:,} characters")
+def read_blocks(path: Path) -> Iterator[bytes]:
+    """What a file, a pipe or standard input holds, unpacked, in blocks of whole lines.
 
-
-def read_bytes(path: Path) -> bytes:
-    """What a file, a pipe or standard input holds, with any compression undone."""
+    A file that is not made of lines, or is in UTF-16, is one block.
+    """
     try:
         is_input = is_standard_stream(path)
-        with nullcontext(sys.stdin.buffer) if is_input else typed_path(path).open("rb") as file:
-            data = _to_end(file, path)
-        if packed := _COMPRESSION.match(data):
-            with _COMPRESSED[f".{packed.lastgroup}"](io.BytesIO(data)) as file:
-                return _to_end(file, path)
+        with nullcontext(sys.stdin.buffer) if is_input else typed_path(path).open("rb") as opened:
+            file = opened if opened.seekable() else io.BytesIO(b"".join(_blocks(opened, path)))
+            packed = _COMPRESSION.match(start := file.read(_SIGNATURE))
+            file.seek(-len(start), io.SEEK_CUR)
+            yield from _blocks(_COMPRESSED[f".{packed.lastgroup}"](file) if packed else file, path)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         reason = getattr(error, "strerror", None) or f"it is truncated or damaged ({error})"
         raise InputError(f"cannot read {path}: {reason}") from None
-    return data
 
 
-def _to_end(file: IO[bytes], path: Path) -> bytes:
-    """`file.read()`, except that an endless line is refused before it fills the memory."""
-    data, unbroken = io.BytesIO(), 0
+def _blocks(file: IO[bytes], path: Path) -> Iterator[bytes]:
+    longest = _UTF_8_BYTES * limits.LINE_CHARACTERS
     while block := file.read(_BLOCK):
-        data.write(block)
-        unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
-        if unbroken > _UTF_8_BYTES * limits.LINE_CHARACTERS:
-            raise _long_line(path, data.getvalue().count(b"\n") + 1)
-    return data.getvalue()
+        end = file.readline(longest)
+        if len(end) == longest:  # Refused before an endless line fills the memory.
+            raise InputError(f"{path} has a line {_too_long()}")
+        yield block + end + (file.read() if b"\0" in block or block[:4] == b"PAR1" else b"")
 
 
-def decode(
-    data: bytes, path: Path, encoding: str = "auto", languages: Iterable[str] = ()
-) -> Decoded:
-    """A file's text, in which LF or CRLF ends the lines.
+def _too_long() -> str:
+    return f"over the limit of {limits.LINE_CHARACTERS:,} characters"
+
+
+def is_utf_8(block: bytes, odds: int = 1) -> bool:
+    """Whether UTF-8's sequences outnumber the bytes that break its rules, by `odds` to one.
+
+    A code page can hold any bytes, so it would also "read" UTF-8 that has one damaged byte.
+    """
+    whole = block.decode("utf-8", "ignore")
+    broken = len(block.decode("utf-8", "replace")) - len(whole)
+    sequences = len(whole) - len(whole.encode("ascii", "ignore"))
+    return sequences >= odds * broken and block.count(0) <= len(block) // _STRAY_NULS
+
+
+def _encoding(block: bytes, path: Path, named: str, languages: Iterable[str]) -> str:
+    """The encoding of a file, from its first block that is not ASCII."""
+    from charset_normalizer import from_bytes
+
+    if is_utf_8(block, 1 if named == "auto" else _CLEAR_ODDS):
+        return "utf_8"
+    others = code_pages(languages) if named == "auto" else [codecs.lookup(named).name]
+    # No threshold, since tags and links look like noise; no declarations, since texts quote them.
+    best = from_bytes(
+        block, cp_isolation=_WIDE + others, threshold=math.inf, preemptive_behaviour=False
+    ).best()
+    if best is None or "\0" in str(best):
+        raise NoTextError(f"{path} is not text in Unicode or {', '.join(others)}; {_FIX}")
+    logger.debug("%s is read as %s", path, best.encoding)
+    return best.encoding
+
+
+def decode_lines(
+    blocks: Iterable[bytes], path: Path, encoding: str = "auto", languages: Iterable[str] = ()
+) -> Iterator[str]:
+    """The lines of a file, without their ends. U+2028 and the like end no line.
 
     Unicode is read as such. Anything else is in `encoding`, or in a code page of the `languages`.
     """
-    from charset_normalizer import from_bytes
-
-    for signature, reason in _NOT_TEXT.items():
-        if re.match(signature, data, re.DOTALL):
-            raise NoTextError(f"{path} {reason}")
-    others = code_pages(languages) if encoding == "auto" else [codecs.lookup(encoding).name]
-    # No threshold, since tags and links look like noise; no declarations, since texts quote them.
-    matches = from_bytes(
-        data, cp_isolation=_UNICODE + others, threshold=math.inf, preemptive_behaviour=False
-    )
-    is_wide = data.count(0) > len(data) // _STRAY_NULS
-    best = min(matches, key=lambda match: match.encoding != "utf_8" or is_wide, default=None)
-    text = str(best)
-    if best is None or text.count("\0") > len(text) // _STRAY_NULS * (best.encoding in _UNICODE):
-        raise NoTextError(
-            f"{path} is not text in Unicode or {', '.join(others)}; "
-            "save it as UTF-8, or name its encoding with --encoding"
-        )
-    logger.debug("%s is read as %s", path, best.encoding)
-    # Where LF ends the lines, a lone CR is a stray that must not put translations out of step.
-    text = text if "\n" in text else text.replace("\r", "\n")
-    return Decoded(text.removeprefix("\ufeff"), best.encoding in _UNICODE)
-
-
-def split_lines(text: str, path: Path) -> Iterator[str]:
-    """The lines of decoded text, without their ends. U+2028 and the like end no line."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + _BLOCK) + 1 or len(text)
-        block = text[start:end].replace("\0", " ")
-        if "\r" in block:  # Windows doubles the CR when a CRLF is written in text mode.
-            block = block.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", " ")
+    found, count = "", 0
+    for block in blocks:
+        for signature, reason in () if count else _NOT_TEXT.items():
+            if re.match(signature, block, re.DOTALL):
+                raise NoTextError(f"{path} {reason}")
+        if not found and (not block.isascii() or b"\0" in block):
+            found = _encoding(block, path, encoding, languages)
+        elif found not in ("", "utf_8") and not block.isascii() and is_utf_8(block, _CLEAR_ODDS):
+            raise fault(path, count + 1, f"UTF-8 follows here on {found} or on damage; {_FIX}")
+        try:
+            text = block.decode(found or "ascii").replace("\0", " ")
+        except UnicodeDecodeError as error:
+            line = count + block.count(b"\n", 0, error.start) + 1
+            reason = f"a byte is damaged, or is not {error.encoding} as the others are; {_FIX}"
+            raise fault(path, line, reason) from None
+        # Where LF ends the lines, a lone CR is a stray that must not put translations out of step.
+        if "\r" in text:  # Windows doubles the CR when a CRLF is written in text mode.
+            lone = " " if count or "\n" in text else "\n"
+            text = text.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", lone)
         # Files joined with `cat` have byte order marks inside too.
-        block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-        lines = block.removesuffix("\n").split("\n")
+        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        lines = text.removesuffix("\n").split("\n")
+        count += len(lines)
         if len(lines[-1]) > limits.LINE_CHARACTERS:
-            raise _long_line(path, text.count("\n", 0, start) + len(lines))
+            raise fault(path, count, _too_long())
         yield from lines
-        start = end
 
 
 def read_lines(path: Path, encoding: str = "auto", languages: Iterable[str] = ()) -> Iterator[str]:
     """The lines of a text file."""
-    return split_lines(decode(read_bytes(path), path, encoding, languages).text, path)
+    return decode_lines(read_blocks(path), path, encoding, languages)
 
 
 def write_text(path: Path | str, text: str) -> None:

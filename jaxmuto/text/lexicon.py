@@ -10,12 +10,13 @@ from typing import Any
 from jaxmuto import limits
 from jaxmuto.errors import InputError
 from jaxmuto.text.conllu import NO_VALUE
-from jaxmuto.text.files import collector_paused, decode, read_bytes, split_lines, write_lines
+from jaxmuto.text.files import collector_paused, decode_lines, read_blocks, write_lines
 from jaxmuto.text.frames import frame_columns
 from jaxmuto.text.lexicon_rows import Entry, lexicon_entries
 from jaxmuto.text.listings import binary_rows, frame_rows, json_rows, text_rows
 from jaxmuto.text.normalise import fold
 from jaxmuto.text.records import Request
+from jaxmuto.text.rows import HEAD_LINES
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.sources import as_path, is_folder, named_format, parse, text_format
 from jaxmuto.text.tables import table_line
@@ -89,16 +90,16 @@ def _file_entries(path: Path, language: str, encoding: str) -> list[Entry]:
     settings = ReadSettings(encoding=encoding)
     if is_folder(path) or named_format(path, settings) in ("conll", "conllu", "tei"):
         return _treebank_entries(read_tagged(path, language, settings))
-    data, request = read_bytes(path), Request(settings, language)
+    data, request = b"".join(read_blocks(path)), Request(settings, language)
     if (rows := binary_rows(data, path)) is not None:
         return lexicon_entries(path, rows)
-    text = decode(data, path, encoding, [language]).text
-    if text_format(path, text, request) in ("conllu", "tei"):
-        treebank = to_treebank(parse(path, data, request, is_tagged=True), language, True)
+    lines = list(decode_lines([data], path, encoding, [language]))
+    if text_format(path, lines[:HEAD_LINES], request) in ("conllu", "tei"):
+        treebank = to_treebank(parse(path, [data], request, is_tagged=True), language, True)
         return _treebank_entries(read_tagged(treebank, language, settings))
-    if (rows := json_rows(text, path)) is not None:
+    if (rows := json_rows(lines, path)) is not None:
         return lexicon_entries(path, rows)
-    rows, delimiter = text_rows(list(split_lines(text, path)), "\t;,")
+    rows, delimiter = text_rows(lines, "\t;,")
     return lexicon_entries(path, rows, is_spaced=delimiter is None)
 
 

@@ -7,7 +7,14 @@ from typing import Any
 
 from jaxmuto.text.frames import Columns
 from jaxmuto.text.records import as_label
-from jaxmuto.text.rows import Row, common_delimiter, split_row, stored_frame, workbook_sheets
+from jaxmuto.text.rows import (
+    HEAD_LINES,
+    Row,
+    common_delimiter,
+    split_row,
+    stored_frame,
+    workbook_sheets,
+)
 from jaxmuto.text.tables import unguarded
 from jaxmuto.text.values import JSON_START, json_values
 
@@ -38,11 +45,11 @@ def binary_rows(data: bytes, path: Path) -> list[Row] | None:
     return [(number, [cell.strip() for cell in cells]) for number, cells in rows]
 
 
-def json_rows(text: str, path: Path) -> list[Row] | None:
+def json_rows(lines: Sequence[str], path: Path) -> list[Row] | None:
     """The rows of JSON that is one mapping, or pairs, or records; None for any other text."""
-    if not JSON_START.match(text):
+    if not JSON_START.match("\n".join(lines[:HEAD_LINES])):
         return None
-    items: list[Any] = [value for _, value in json_values(path, text)]
+    items: list[Any] = [value for _, value in json_values(path, lines)]
     if len(items) == 1:
         items = items[0] if isinstance(items[0], list) else list(items[0].items())
     if all(isinstance(item, dict) for item in items):

@@ -15,8 +15,8 @@ _LINE_BREAK_IN_WORD = re.compile(r"([-\xad\u2010])(?<=[^\W\d_].)[ \t]*+\r?\n[ \t
 _HIDDEN = ("script", "style", "template")
 _INLINE = ("a", "abbr", "b", "code", "em", "font", "i", "mark", "span", "strong", "u", "wbr")
 _WITHIN_A_LINE = ("cite", "img", "q", "s", "small", "sub", "sup", "time")
-_ARTICLE_START = re.compile(r'\s*+<doc id="')
-_ARTICLE = re.compile(r'^<doc id="([^"]*)"([^\n]*)>\r?\n(.*?)^</doc>', re.MULTILINE | re.DOTALL)
+ARTICLE_START = re.compile(r'\s*+<doc id="[^\n]*>$', re.MULTILINE)
+_ARTICLE = re.compile(r'^<doc id="([^"]*)"([^\n]*)>\n(.*?)(?:^</doc>|\Z)', re.MULTILINE | re.DOTALL)
 
 
 def without_markup(text: str) -> str:
@@ -57,10 +57,9 @@ def page_paragraphs(page: str) -> list[str]:
     return [" ".join(line.split()) for line in "".join(parser.parts).split("\n") if line.strip()]
 
 
-def wikiextractor_articles(text: str) -> Columns | None:
-    """The articles of a file, if it has WikiExtractor's `<doc id="1" title="A">` form."""
-    if not _ARTICLE_START.match(text) or not (found := _ARTICLE.findall(text)):
-        return None
-    ids, attributes, texts = map(list, zip(*found, strict=True))
+def wikiextractor_articles(text: str) -> Columns:
+    """The articles of a file in WikiExtractor's `<doc id="1" title="A">` form."""
+    found = _ARTICLE.findall(text)
+    ids, attributes, texts = ([article[at] for article in found] for at in range(3))
     titles = [html.unescape(own.partition(' title="')[2].removesuffix('"')) for own in attributes]
     return Columns(["id", "title", "text"], [ids, titles, texts])

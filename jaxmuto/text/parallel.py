@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.text.files import fault, read_bytes
+from jaxmuto.text.files import fault, read_blocks
 from jaxmuto.text.ids import numbered
 from jaxmuto.text.records import Request
 from jaxmuto.text.settings import ReadSettings
@@ -96,7 +96,7 @@ def _separator(texts: Texts, marks: Sequence[str]) -> str | None:
 
 def _read_shared(path: Path, languages: list[str], settings: ReadSettings) -> dict[str, Texts]:
     """A file that is given for several languages: `a ||| b` lines, or a column for each."""
-    data = read_bytes(path)
+    data = list(read_blocks(path))
     texts = {language: parse(path, data, Request(settings, language)) for language in languages}
     if (mark := _separator(texts[languages[0]], (_SIDES, "\t"))) is None:
         return texts

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -15,9 +15,9 @@ from jaxmuto.text import conllu, markup, records, rows, values
 from jaxmuto.text.files import (
     NoTextError,
     collector_paused,
-    decode,
-    read_bytes,
-    split_lines,
+    decode_lines,
+    is_utf_8,
+    read_blocks,
     suffix,
 )
 from jaxmuto.text.ids import complete_ids, numbered, without_spaces
@@ -25,7 +25,7 @@ from jaxmuto.text.metadata import stacked
 from jaxmuto.text.records import Request
 from jaxmuto.text.settings import Format, ReadSettings
 from jaxmuto.text.tei import read_raw_tei, read_tei
-from jaxmuto.text.texts import Texts
+from jaxmuto.text.texts import Text, Texts
 from jaxmuto.text.word_tags import is_word_tags, read_word_tags
 
 logger = logging.getLogger(__name__)
@@ -83,17 +83,16 @@ def _is_table(head: Sequence[str], request: Request) -> bool:
     )
 
 
-def text_format(path: Path, text: str, request: Request, is_tagged: bool = False) -> Format:
+def text_format(path: Path, head: list[str], request: Request, is_tagged: bool = False) -> Format:
     """The format of a text file: as the settings say, or else its name, or else its start."""
     named = named_format(path, request.settings)
     is_open = request.settings.format == "auto" and named in ("auto", "conll", "csv", "tsv")
     if not is_open:
         return named
-    head = list(islice(split_lines(text, path), rows.HEAD_LINES))
     if conllu.is_conllu(head):
         return "conllu"
     if named == "auto" and (
-        found := [name for name, start in _STARTS.items() if start.match(text)]
+        found := [name for name, start in _STARTS.items() if start.match("\n".join(head))]
     ):
         return found[0]
     # Before tables, since a sentence may start with the word `Text`.
@@ -112,46 +111,58 @@ def _from_sentences(path: Path, sentences: list[conllu.Annotated], keep_ids: boo
     return Texts(str(path), ids, [s.forms for s in sentences], any(typed), sentences)
 
 
-def parse(path: Path, data: bytes, request: Request, is_tagged: bool = False) -> Texts:
+def _tei_texts(path: Path, data: bytes, keep_ids: bool) -> Texts:
+    if sentences := read_tei(path, data):
+        return _from_sentences(path, sentences, keep_ids)
+    typed, texts = zip(*read_raw_tei(path, data), strict=True)
+    ids = complete_ids(typed, range(1, len(typed) + 1), path, "element")
+    return Texts(str(path), ids, list(texts), any(typed), kind="page")
+
+
+def _table_texts(path: Path, blocks: Iterable[bytes], request: Request) -> Texts:
+    def read(*labels: str) -> Texts:
+        lines = list(decode_lines(blocks, path, request.settings.encoding, labels))
+        return records.delimited_texts(path, lines, request)
+
+    if request.language_column and not all(map(is_utf_8, blocks := list(blocks))):
+        # The labels, which choose the code pages, are in the table itself.
+        return read(*sorted(map(str, set(read().metadata.get(request.language_column, ())))))
+    return read(request.language)
+
+
+def parse(path: Path, blocks: Iterable[bytes], request: Request, is_tagged: bool = False) -> Texts:
     """The texts in a file's bytes. Text that `is_tagged` needs no distinct ids."""
-    name, settings = str(path), request.settings
-    if (frame := rows.stored_frame(data, path)) is not None:
+    name, settings, blocks = str(path), request.settings, iter(blocks)
+    start = next(blocks, b"")
+    if (frame := rows.stored_frame(start, path)) is not None:
         return records.table_texts(name, frame, request)
-    if (sheets := rows.workbook_sheets(data, path)) is not None:
+    if (sheets := rows.workbook_sheets(start, path)) is not None:
         return records.workbook_texts(path, sheets, request)
-    format_, text = named_format(path, settings), ""
+    format_, head = named_format(path, settings), []
     if format_ != "tei":  # XML declares its own encoding.
-        text, is_unicode = decode(data, path, settings.encoding, filter(None, [request.language]))
-        format_ = text_format(path, text, request, is_tagged)
-        if request.language_column and format_ in ("csv", "tsv") and not is_unicode:
-            # The labels, which choose the code pages, are in the table itself.
-            table = records.delimited_texts(path, list(split_lines(text, path)), request)
-            labels = map(str, set(table.metadata.get(request.language_column, ())))
-            text = decode(data, path, settings.encoding, labels).text
-    if format_ == "tei":
-        if sentences := read_tei(path, data):
-            return _from_sentences(path, sentences, not is_tagged)
-        typed, texts = zip(*read_raw_tei(path, data), strict=True)
-        ids = complete_ids(typed, range(1, len(typed) + 1), path, "element")
-        return Texts(name, ids, list(texts), any(typed), kind="page")
-    del data  # A large file is in memory twice at most.
-    if format_ == "jsonl":
-        return values.json_texts(path, text, request)
-    if format_ == "html":
-        paragraphs = markup.page_paragraphs(text)
-        return Texts(name, numbered(len(paragraphs)), list(paragraphs), kind="page")
-    if settings.format == "auto" and (articles := markup.wikiextractor_articles(text)):
-        return records.table_texts(name, articles, request)
-    if format_ == "conllu":
-        sentences = list(conllu.read_conllu(path, split_lines(text, path)))
-        return _from_sentences(path, sentences, not is_tagged)
-    lines = list(split_lines(text, path))
-    del text
-    if format_ == "conll":
-        return _from_sentences(path, list(read_word_tags(path, lines)), not is_tagged)
-    if format_ == "lines":
-        return Texts(name, numbered(len(lines)), list(lines), kind="lines")
-    return records.delimited_texts(path, lines, request)
+        first_lines = decode_lines([start], path, settings.encoding, [request.language])
+        head = list(islice(first_lines, rows.HEAD_LINES))
+        format_ = text_format(path, head, request, is_tagged)
+    blocks = chain([start], blocks)
+    lines = decode_lines(blocks, path, settings.encoding, [request.language])
+    if settings.format == "auto" and markup.ARTICLE_START.match("\n".join(head)):
+        return records.table_texts(name, markup.wikiextractor_articles("\n".join(lines)), request)
+    match format_:
+        case "tei":
+            return _tei_texts(path, b"".join(blocks), not is_tagged)
+        case "jsonl":
+            return values.json_texts(path, lines, request)
+        case "html":
+            paragraphs = markup.page_paragraphs("\n".join(lines))
+            return Texts(name, numbered(len(paragraphs)), list(paragraphs), kind="page")
+        case "conllu":
+            return _from_sentences(path, list(conllu.read_conllu(path, lines)), not is_tagged)
+        case "conll":
+            return _from_sentences(path, list(read_word_tags(path, list(lines))), not is_tagged)
+        case "lines":
+            texts: list[Text] = list(lines)
+            return Texts(name, numbered(len(texts)), texts, kind="lines")
+    return _table_texts(path, blocks, request)
 
 
 def _sentences_of(file: str, part: Texts) -> Texts:
@@ -178,7 +189,7 @@ def read_folder(
         try:
             if suffix(path) in _PAGE_PARTS:
                 raise NoTextError(f"{path} is part of a web page's design, not text")
-            parts.append(convert(file, parse(path, read_bytes(path), request, is_tagged)))
+            parts.append(convert(file, parse(path, read_blocks(path), request, is_tagged)))
         except NoTextError as error:
             if suffix(path) == ".txt":  # It is text, in an encoding that must be named.
                 raise
@@ -215,4 +226,4 @@ def read_texts(source: Any, request: Request, is_tagged: bool = False) -> Texts:
         return values.python_texts(source, request)
     if is_folder(path):
         return read_folder(path, request, is_tagged=is_tagged)
-    return parse(path, read_bytes(path), request, is_tagged)
+    return parse(path, read_blocks(path), request, is_tagged)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.conllu import NO_VALUE, UNIVERSAL_TAGS, Annotated
-from jaxmuto.text.files import NoTextError, quote, read_bytes
+from jaxmuto.text.files import NoTextError, quote, read_blocks
 
 _ID = "{http://www.w3.org/XML/1998/namespace}id"
 _PUNCTUATION = ("c", "pc")
@@ -82,7 +82,7 @@ def read_raw_tei(path: Path, data: bytes) -> list[tuple[str, str]]:
 def read_sentence_links(path: Path) -> list[list[tuple[str, str]]]:
     """For each `<link>`, the file name and the id of every sentence that it joins."""
     links = []
-    for element in _elements(path, read_bytes(path), "link"):
+    for element in _elements(path, b"".join(read_blocks(path)), "link"):
         link = []
         for target in (element.get("targets") or element.get("target", "")).split():
             file, _, id_ = target.rpartition("#")

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,21 @@ from jaxmuto.text.texts import Text, Texts
 # Numbers stay as typed, so that the id 1.10 is not 1.1.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
 JSON_START = re.compile(r'[\s\[]*+\{\s*+"[^"]*+"\s*+:|\s*+\[[\s\[]*+"(?:[^"\\]|\\.)*+"\s*+[,\]]')
-_FILLED = re.compile(r"[^\s\0\ufeff]")
+_FILLED = re.compile(r"\S")
 
 
-def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+def json_values(path: Path, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
     """Each value with its line, whether the file has one a line or spreads one over many."""
+    lines = iter(lines)
+    for number, line in enumerate(lines, 1):
+        try:
+            if line and not line.isspace():
+                yield number, _JSON.decode(line)
+        except (json.JSONDecodeError, RecursionError):
+            yield from _spread_values(path, "\n" * (number - 1) + "\n".join([line, *lines]))
+
+
+def _spread_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
     line, start, end = 1, 0, 0
     while found := _FILLED.search(text, end):
         line, start = line + text.count("\n", start, found.start()), found.start()
@@ -54,7 +65,9 @@ def _record_columns(records: Iterable[Any], index: list[Any] | None = None) -> C
     for count, record in enumerate(records, 1):
         for name, value in zip(names(tuple(record)), record.values(), strict=True):
             column = columns.setdefault(name, [])
-            column += [*[None] * (count - 1 - len(column)), value]
+            if len(column) < count - 1:
+                column += [None] * (count - 1 - len(column))
+            column.append(value)
     filled = [column + [None] * (count - len(column)) for column in columns.values()]
     return Columns(list(columns), filled, index)
 
@@ -111,26 +124,29 @@ def _list_texts(name: str, values: Sequence[Any], keys: Iterable[Any] | None = N
     return Texts(name, ids, list(map(running, texts)), keys is not None)
 
 
-def json_texts(path: Path, text: str, request: Request) -> Texts:
+def json_texts(path: Path, text: Iterable[str], request: Request) -> Texts:
     """The texts of JSON Lines or of JSON. In an array, positions stand for lines."""
-    numbered_values = list(json_values(path, text))
-    lines, values = [line for line, _ in numbered_values], [value for _, value in numbered_values]
-    table = None
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
-        lines = list(range(1, len(values) + 1))
-    elif len(values) == 1 and isinstance(values[0], dict):
-        table = _as_table(values[0], request)
-    if table is not None:
-        lines = list(range(1, max(map(len, table.values), default=0) + 1))
-    elif _is_records(values):
-        table = _record_columns(values)
-    elif any(is_object := [isinstance(value, dict) for value in values]):
-        reason = f"expected a JSON object with the key {request.settings.text_column!r}"
-        raise fault(path, lines[is_object.index(False)], reason)
-    else:
-        return _list_texts(str(path), values)
-    return table_texts(str(path), table, request, lines)
+    values = json_values(path, text)
+    first = list(islice(values, 2))
+    whole = first[0][1] if len(first) == 1 else None
+    if isinstance(whole, dict) and (table := _as_table(whole, request)) is not None:
+        count = max(map(len, table.values), default=0)
+        return table_texts(str(path), table, request, range(1, count + 1))
+    if isinstance(whole, list):
+        first = list(enumerate(whole, 1))
+    if not any(isinstance(value, dict) for _, value in first):
+        return _list_texts(str(path), [value for _, value in chain(first, values)])
+    lines: list[int] = []
+
+    def records() -> Iterator[dict[str, Any]]:  # One at a time, as they outweigh a short text.
+        for line, value in chain(first, values):
+            if not isinstance(value, dict):
+                key = request.settings.text_column
+                raise fault(path, line, f"expected a JSON object with the key {key!r}")
+            lines.append(line)
+            yield value
+
+    return table_texts(str(path), _record_columns(records()), request, lines)
 
 
 def python_texts(source: Any, request: Request) -> Texts:

@@ -105,7 +105,32 @@ def test_short_files_in_their_language_s_code_page(write, language, encoding, te
 @example(text="Ça a été à l’été.")
 @example(text='<meta charset="iso-8859-1"> für')
 def test_utf_8_stays_utf_8(text):
-    assert files.decode(text.encode(), Path("a")).text == text
+    assert "\n".join(files.decode_lines([f"{text}\n".encode()], Path("a"))) == text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl"])
+@pytest.mark.parametrize("damage", [b"\xc3", b"\xff", "ä".encode("cp1252"), b"\xe2\x80"])
+@pytest.mark.parametrize("block", [8, 1000])
+def test_damaged_utf_8_is_refused_with_its_line(write, monkeypatch, name, damage, block):
+    monkeypatch.setattr(files, "_BLOCK", block)
+    path = write(f"in/{name}", '"text"\n"Der König"\n"Die Tür"\n"B'.encode() + damage)
+    write("in/other.txt", "Text")
+    for source in (path, path.parent):
+        with pytest.raises(InputError, match=f"{name}, line 4: a byte is damaged"):
+            documents(source, "auto")
+
+
+def test_an_early_damaged_byte_does_not_choose_a_code_page(write, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK", 8)
+    with pytest.raises(InputError, match="line 2: UTF-8 follows"):
+        documents(write("a.txt", b"ein H\xe4nd\n" + "der König".encode()), "auto")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_encoding_may_show_only_far_into_the_file(write, monkeypatch, encoding):
+    monkeypatch.setattr(files, "_BLOCK", 8)
+    lines = ["ein Hund"] * 9 + ["der König", "die Tür"]
+    assert documents(write("a.txt", "\n".join(lines).encode(encoding)), "auto").texts == lines
 
 
 def test_a_stray_nul_is_a_space(write):

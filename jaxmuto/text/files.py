@@ -125,7 +125,7 @@ def is_utf_8(block: bytes, odds: int = 1) -> bool:
     whole = block.decode("utf-8", "ignore")
     broken = len(block.decode("utf-8", "replace")) - len(whole)
     sequences = len(whole) - len(whole.encode("ascii", "ignore"))
-    return sequences >= odds * broken and block.count(0) <= len(block) // _STRAY_NULS
+    return sequences >= odds * broken and block.count(0) <= 1 + len(block) // _STRAY_NULS
 
 
 def _encoding(block: bytes, path: Path, named: str, languages: Iterable[str]) -> str:

@@ -17,6 +17,8 @@ from scipy import sparse
 from jaxmuto.errors import InputError
 from jaxmuto.text.files import fault, quote, read_lines, suffix
 from jaxmuto.text.languages import find_language
+from jaxmuto.text.normalise import clean
+from jaxmuto.text.rows import Row, find_header, rows_beneath, width
 from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.pairing import Pairing
 
@@ -29,7 +31,8 @@ Keywords = dict[str, list[str]]
 
 _AFTER_NAME, _BETWEEN_WORDS = re.compile("[:：\t,;]"), re.compile("[\t,;，、]")
 _LABELLED = re.compile(r"([A-Za-z]{2,3}(?:[-_]\w+)*)=(.+)")
-_HEADER = re.compile(r'(?i)"?(topic|name|label)"?\s*[\t,;]\s*"?(key|seed_?)?(word|term)s?"?')
+_NAME_COLUMN = re.compile(r"\s*(topic|name|label)\s*", re.IGNORECASE)
+_WORD_COLUMN = re.compile(r"\s*(key|seed[ _]?)?(word|term)s?\s*", re.IGNORECASE)
 _LEAST_SEED = 0.1
 """A topic's keywords add up to at least this part of a mean topic's tokens."""
 
@@ -50,20 +53,41 @@ def read_keywords(source: KeywordSource, encoding: str, languages: Iterable[str]
     return {str(name): list(_typed(str(name), words)) for name, words in table.items()}
 
 
+def _columns(cells: list[str]) -> list[int]:
+    """Where a header has the topics' names and their words."""
+    patterns = _NAME_COLUMN, _WORD_COLUMN
+    found = ([at for at, cell in enumerate(cells) if own.fullmatch(cell)] for own in patterns)
+    return [own[0] for own in found if own]
+
+
+def _rows(path: Path, lines: list[str]) -> Iterator[Row]:
+    """Each name with its words, from a table or from lines of `NAME: WORD, WORD`."""
+    if (header := find_header(lines, lambda cells: len(_columns(cells)) == 2)) is None:
+        for number, line in enumerate(lines, 1):
+            if not line.lstrip().startswith(("#", "sep=")):
+                yield number, _AFTER_NAME.split(line.strip(), maxsplit=1)
+        return
+    (name, word), named = _columns(header.names), width(header.names)
+    for number, cells in rows_beneath(header, lines, path):
+        if cells != header.names and not "".join(cells).startswith("#"):
+            yield number, ["".join(cells[name : name + 1]), *cells[word : word + 1], *cells[named:]]
+
+
 def _from_lines(path: Path, lines: list[str]) -> Keywords:
     found: Keywords = {}
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if line and not line.startswith("#") and (found or not _HEADER.fullmatch(line)):
-            name, *words = _AFTER_NAME.split(line, maxsplit=1)
-            if not words or not name.strip('" '):
+    spellings: dict[str, str] = {}
+    for number, (name, *words) in _rows(path, lines):
+        name = clean(name).strip().strip('" ')
+        if name or any(_typed(name, words)):
+            if not (name and words):
                 raise fault(path, number, "give a name and then its words: 'sport: goal, team'")
-            found.setdefault(name.strip('" '), []).extend(words)
+            found.setdefault(spellings.setdefault(name.casefold(), name), []).extend(words)
     return found
 
 
 def _typed(name: str, words: Any, label: str = "") -> Iterator[str]:
     if isinstance(words, str):
-        entries = (entry.strip('" ') for entry in _BETWEEN_WORDS.split(words))
+        entries = (clean(entry).strip().strip('" ') for entry in _BETWEEN_WORDS.split(words))
         yield from (label + entry for entry in entries if entry)
     elif isinstance(words, Mapping) and not label:
         for language, own in words.items():

@@ -32,6 +32,20 @@ def test_a_file_as_people_save_it_gives_the_same_keywords(tmp_path, name, text, 
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "sep=,\nword,topic,note\ngoal,Sport,ok\n,,\nteam,SPORT,\n",
+        "My themes\n\nTopic;Keywords;\nSport;goal, team;\n",
+        "topic,words\nSport,goal,team\n",
+        "sep=,\nSport:\xa0goal\n,,\nsport,team\n",
+    ],
+)
+def test_a_spreadsheet_s_header_chooses_the_columns(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text, "utf-8")
+    assert read_keywords(tmp_path / "a.csv", "auto", ["en"]) == {"Sport": ["goal", "team"]}
+
+
+@pytest.mark.parametrize(
     ("name", "text", "message"),
     [
         ("a.txt", "sport: goal\nfootball match", "line 2: give a name"),

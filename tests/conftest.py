@@ -1,7 +1,6 @@
 import os
 import shutil
 import tempfile
-import warnings
 from pathlib import Path
 
 import jax
@@ -45,8 +44,7 @@ def annotations_hold(told=set()):  # noqa: B006 - each fault is told once
     found = [f"{place} {fault}" for place, fault in shapes.faults.items() if place not in told]
     told.update(shapes.faults)
     shapes.faults.clear()
-    for fault in found:
-        warnings.warn(f"wrong annotation: {fault}", stacklevel=1)
+    assert not found, "\n".join(["wrong annotations:", *found])
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Real
 
 from jaxmuto.topics.matching.edges import Edges, assign_dense, identical_pairs
 from jaxmuto.topics.priors.language_pair import LanguagePair
@@ -36,7 +36,7 @@ def topic_log_likelihood(
 
 
 def background_log_likelihood(
-    uses: Float[np.ndarray, " words"], matched: np.ndarray
+    uses: Real[np.ndarray, " words"], matched: np.ndarray
 ) -> Float[np.ndarray, " words"]:
     """N log rho for each word, a matched word counted as if it had joined the background."""
     mass = uses + BACKGROUND_PRIOR

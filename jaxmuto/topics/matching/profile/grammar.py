@@ -14,7 +14,7 @@ KIND_WEIGHTS = np.array([1, 1, 0.7, 0.7, 0.5, 0.7], np.float32)
 """Of the next word on each side, the one after it, the capital and the ending."""
 COMPONENTS, DIMENSIONS, RIDGE = 96, 32, 10.0
 
-Features = Float[np.ndarray, "words components"]
+Features = Float[np.ndarray, "_words _components"]
 
 
 def grammar_features(grammar: WordGrammar) -> Features:

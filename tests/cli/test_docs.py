@@ -103,3 +103,20 @@ def test_the_settings_page_matches_the_declarations():
 def test_every_command_is_documented():
     page = (ROOT / "docs/commands.md").read_text("utf-8")
     assert [command for command in COMMANDS if f"`{command}" not in page] == []
+
+
+def headings(page):
+    """The targets that GitHub makes of a page's headings."""
+    titles = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_somewhere():
+    dead = [
+        f"{page.name}: {name}#{heading}"
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
+        for name, heading in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8"))
+        for target in [page.parent / name if name else page]
+        if not target.exists() or (heading and heading not in headings(target))
+    ]
+    assert dead == []

@@ -7,7 +7,10 @@ import numpyro
 import numpyro.distributions as dist
 import pytest
 from numpyro import handlers
+from numpyro.infer import MCMC
 
+from experiments.benchmarks import extensions as large
+from jaxmuto.sampling.diagnostics import align
 from jaxmuto.sampling.mcmc import Gibbs
 from jaxmuto.topics.extending import topic_posterior
 from jaxmuto.topics.model import topics_with_rates
@@ -68,3 +71,18 @@ def test_the_truth_ranks_uniformly_among_the_draws(schedule, priors, rates):
     assert calibration_p_value(truths, narrower) < FALSE_ALARM
     # Draws from the prior would be calibrated too, so these must also follow the truth.
     assert np.corrcoef(truths[:, 2], draws[..., 2].mean(axis=1))[0, 1] > 0.5
+
+
+def test_a_million_tokens_give_the_planted_priors_and_intervals_that_cover():
+    counts, theta, beta, rates = large.draw()
+    posterior = topic_posterior(counts, large.TOPICS, language=large.LANGUAGE, rates=rates)
+    kernel = Gibbs(posterior, large.vague)
+    mcmc = MCMC(kernel, num_warmup=200, num_samples=120, thinning=3, progress_bar=False)
+    mcmc.run(jax.random.PRNGKey(0))
+    samples = jax.device_get(mcmc.get_samples())
+    # A potential that float32 cannot resolve freezes the chain, far from the truth.
+    assert samples["alpha"].mean() == pytest.approx(large.ALPHA, rel=0.1)
+    assert np.log(samples["alpha"]).std() > 1e-3
+    order = align(beta, samples["beta"].mean(axis=0)).second
+    low, high = np.quantile(samples["theta"][..., order], [0.05, 0.95], axis=0, method="weibull")
+    assert 0.8 < np.mean((low < theta) & (theta < high)) < 0.95

@@ -1,4 +1,6 @@
 import csv
+import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from jaxmuto.errors import InputError
+from jaxmuto.text.documents import Documents
 from jaxmuto.topics.covariates import covariates
+from jaxmuto.topics.effects.design import Regressors
 from jaxmuto.topics.effects.estimation import estimate_effects
 from jaxmuto.topics.effects.regression import regress
 from jaxmuto.topics.estimator import MuTo
@@ -86,6 +90,25 @@ def test_a_faulty_formula_is_refused_in_one_line(model, formula, message):
     with pytest.raises(InputError, match=message) as caught:
         estimate_effects(model, {"en": records("en", year=range(150))}, formula)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("cells", "odd"),
+    [
+        (["1984", "1990", "unknown"], "unknown"),
+        (["31/01/2024", "01/02/2024", "02/02/2024"], "31/01/2024"),
+        (["2024-01-31", "2024-02-01", "soon"], "soon"),
+        (["$12", "$3.5", "$4"], "$12"),
+        (["007", "008", "010"], None),
+        (["18-24", "25-34", "65+"], None),
+        (["3sat", "BBC", "24"], None),
+    ],
+)
+def test_amounts_that_stayed_text_are_not_taken_for_levels(cells, odd):
+    documents = {"en": Documents(list("abc"), list("abc"), metadata={"when": cells})}
+    assert Regressors("C(when)", documents).frame["when"].tolist() == cells
+    with pytest.raises(InputError, match=re.escape(repr(odd))) if odd else nullcontext():
+        Regressors("when", documents)
 
 
 def test_columns_are_joined_across_languages():

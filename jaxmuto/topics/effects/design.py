@@ -14,6 +14,7 @@ from jaxtyping import Bool, Float, Int
 
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.text.documents import Documents
+from jaxmuto.text.files import quote
 from jaxmuto.topics.covariates import column_names, covariates
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,9 @@ logger = logging.getLogger(__name__)
 MOST_TERMS = 1000
 INTERCEPT = "Intercept"
 _NAME = re.compile(r"`([^`]*)`|(\w+)(?![\w(]|\s*=[^=])")
+_AMOUNT = r"[-+$€£¥]?\s*[0-9]+(?:[-.,/][0-9]+)*(?:[ T][0-9]+:.*)?\s*[%€]?"
+_PLAIN = r"[-+]?[0-9]+(?:\.[0-9]+)?|[0-9]{4}-[0-9]{2}(?:-[0-9]{2}.*)?|[0-9]+(?:-[0-9]+|\+)"
+"""Such cells are codes (`007`), months or bands (`18-24`) if a column has nothing else."""
 
 
 class Design(NamedTuple):
@@ -59,6 +63,8 @@ class Regressors:
             index=range(sum(sizes)),
         )
         for name, levels in self.frame.select_dtypes(exclude=float).nunique().items():
+            if not re.search(rf"\bC\(\s*`?{re.escape(str(name))}\b", formula):
+                _refuse_misread(str(name), self.frame[name].dropna())
             if levels > MOST_TERMS:
                 raise InputError(
                     f"the column {name!r} is text with {levels:,} different values, and a formula "
@@ -107,6 +113,17 @@ class Regressors:
 
     def _fault(self, error: Exception) -> InputError:
         return InputError(f"formula {self.text!r}: {str(error).splitlines()[0]}")
+
+
+def _refuse_misread(name: str, cells: pd.Series) -> None:
+    """Amounts or dates that stayed text would get a term for each value, and no trend."""
+    amounts = cells.str.fullmatch(_AMOUNT)
+    odd = cells[~cells.str.fullmatch(_PLAIN)]
+    if 2 * amounts.sum() > len(cells) and len(odd):
+        raise InputError(
+            f"the column {name!r} looks like numbers or dates, but holds {quote(odd.iloc[0])}; "
+            f"write plain numbers or dates such as 2024-03-31, or ask for levels with C({name})"
+        )
 
 
 def _independent(matrix: Float[np.ndarray, "rows terms"]) -> list[int]:

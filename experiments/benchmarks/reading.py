@@ -57,7 +57,7 @@ def rightly_decoded(data: Path, language: str) -> Iterator[tuple[object, ...]]:
     with gzip.open(data / f"tagging/pud/{language}.conllu.gz", "rt", encoding="utf-8") as lines:
         sentences = [line[9:] for line in lines if line.startswith("# text = ")]
     rng = random.Random(0)
-    for page in code_pages([language]):
+    for page in dict.fromkeys(code_pages([language]) + code_pages([language], b"\xb9")):
         row = []
         for labels, size in (([language], 1), ([language], 50), ([], 1), ([], 50)):
             right = total = 0

@@ -134,7 +134,7 @@ def _encoding(block: bytes, path: Path, named: str, languages: Iterable[str]) ->
 
     if is_utf_8(block, 1 if named == "auto" else _CLEAR_ODDS):
         return "utf_8"
-    others = code_pages(languages) if named == "auto" else [codecs.lookup(named).name]
+    others = code_pages(languages, block) if named == "auto" else [codecs.lookup(named).name]
     # No threshold, since tags and links look like noise; no declarations, since texts quote them.
     best = from_bytes(
         block, cp_isolation=_WIDE + others, threshold=math.inf, preemptive_behaviour=False

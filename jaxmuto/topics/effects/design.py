@@ -128,7 +128,7 @@ def _refuse_misread(name: str, cells: pd.Series) -> None:
 
 def _independent(matrix: Float[np.ndarray, "rows terms"]) -> list[int]:
     """The columns that the earlier ones do not determine."""
-    remainder, kept = np.linalg.qr(matrix, mode="r"), []
+    remainder, kept = np.asarray(np.linalg.qr(matrix, mode="r")), []
     for number, size in enumerate(np.linalg.norm(remainder, axis=0)):
         if (left := np.linalg.norm(remainder[:, number])) > 1e-9 * size:
             direction = remainder[:, number] / left

@@ -98,6 +98,17 @@ def test_one_stray_tag_does_not_weigh_as_much_as_hundreds(invented):
     assert "X" not in chain(*tagger.predict(invented.treebanks["qab"], "qab"))
 
 
+def test_only_a_rare_word_may_take_a_tag_that_no_translation_suggests(invented, source):
+    sources = {name: own.forms[:300] for name, own in invented.treebanks.items()}
+    problem = TagProblem.create(TagSettings(guess_prior=2), sources, tagged={"qaa": source})
+    choices = (problem.data(shards=1).emission_prior[1] > 0).sum(1)
+    words = problem.text.words[1]
+    frequencies = np.bincount(words)[words]
+    most = len(problem.text.tags) - len(problem.text.vocabularies[1].symbol_tags)
+    assert set(choices[words[frequencies == 1]]) == {most}
+    assert 0 < choices[words[frequencies > 60]].max() <= 3
+
+
 def test_observed_tags_hold_against_the_lexicon_and_are_never_drawn():
     tagged = {"en": [[("dog", "V"), ("runs", "_")]]}
     settings = TagSettings(method="monolingual", spelling=False)

@@ -11,12 +11,13 @@ from jaxmuto.tagging.coupled import MergedNodeKernel, SuperlingualKernel
 from jaxmuto.tagging.gibbs import TALLIED_SWEEPS, MonolingualKernel
 from jaxmuto.tagging.inputs.layout import Spelling, TagData, lay_out
 from jaxmuto.tagging.inputs.training_text import Guidance, TrainingText
-from jaxmuto.tagging.inputs.vocabulary import BOUNDARY
+from jaxmuto.tagging.inputs.vocabulary import BOUNDARY, Vocabulary
 from jaxmuto.tagging.priors import spelling
 from jaxmuto.tagging.priors.projection import projected_counts
 from jaxmuto.tagging.settings import SuperlingualSettings, TagSettings
 
 _STRAY = 0.03  # A tag with less than this of the count of its word's commonest is not sampled.
+_STRAY_VOTE = 0.01  # The same for the votes of a word that is in no lexicon.
 _VALUES = 32
 _LONGEST_WARM_UP = 50
 _STARTING_ODDS = 20.0  # How strongly a value prefers its own tag at first.
@@ -60,10 +61,9 @@ def tag_data(
     has = np.zeros((languages, states), bool)
     for index, vocabulary in enumerate(text.vocabularies):
         own = text.states(vocabulary)
-        # A chain would make a stray tag, which no other word needs, a second home for the word.
-        counts = vocabulary.counts_of(vocabulary.folded)
-        is_usual = counts + 0.5 >= _STRAY * counts.max(1, keepdims=True)
-        allowed[index][1 : 1 + len(counts), own] = vocabulary.allowed(vocabulary.words) & is_usual
+        rows = slice(1, 1 + len(vocabulary.words))
+        usual = _usual_tags(vocabulary, guidance.pseudo_counts[index, rows][:, own])
+        allowed[index][rows, own] = usual
         fixed = guidance.fixed[index]
         allowed[index, text.words[index][fixed > 0], fixed[fixed > 0]] = True
         has[index, own[1:]] = True
@@ -91,6 +91,21 @@ def tag_data(
         "tally_from": np.int32(max(sweeps // 2, sweeps - TALLIED_SWEEPS)),
     }
     return TagData(**fields)
+
+
+def _usual_tags(
+    vocabulary: Vocabulary, votes: Float[np.ndarray, "words states"]
+) -> Bool[np.ndarray, "words states"]:
+    """The tags that are sampled: those allowed, less the strays of a word's counts or votes.
+
+    A chain would make a stray tag, which no other word needs, a second home for a frequent word.
+    """
+    counts = vocabulary.counts_of(vocabulary.folded)
+    votes = votes * ~vocabulary.known(vocabulary.words)[:, None]
+    usual = vocabulary.allowed(vocabulary.words)
+    for evidence, share in ((counts, _STRAY), (votes * usual, _STRAY_VOTE)):
+        usual &= np.maximum(evidence, 0.5) >= share * evidence.max(1, keepdims=True)
+    return usual
 
 
 def preferred_tags(text: TrainingText, values: int) -> Float[np.ndarray, "values states"]:

@@ -126,10 +126,12 @@ def test_conditionals_of_the_normalised_models_are_those_of_their_programs(metho
     ("method", "kernel"),
     [
         ("product", SuperlingualKernel("counted", "spelling", blocked=False)),
+        ("product", SuperlingualKernel(blocked=False)),
+        ("monolingual", MonolingualKernel("counted", "spelling", blocked=False)),
         ("paper", SuperlingualKernel("counted", "concentrations", False, normalised=True)),
         ("merged", MergedNodeKernel("drawn", "concentrations", blocked=False)),
     ],
-    ids=["product", "paper", "merged"],
+    ids=["product", "exact", "monolingual", "paper", "merged"],
 )
 def test_a_sweep_lowers_for_accelerators_without_host_calls_or_float64(method, kernel):
     text = TrainingText.create(toy.SENTENCES, toy.LEXICONS, cased=True)

@@ -106,12 +106,13 @@ def table() -> None:
     def uncoupled(language: str, seed: int) -> float:
         return accuracy(fit(language, seed=seed, copy_weight=0.01), language)
 
+    def default(language: str, seed: int) -> float:
+        return accuracy(with_random(language, 0, seed), language)
+
     rows = [
         row("Plain projection", plain_projection, LANGUAGES, SEEDS[:1]),
         row("Sampled, `copy_weight=0.01`", uncoupled, LANGUAGES, SEEDS[:1]),
-        row(
-            "Default", lambda own, seed: accuracy(with_random(own, 0, seed), own), LANGUAGES, SEEDS
-        ),
+        row("Default", default, LANGUAGES, SEEDS),
     ]
     print_table(["English tags only", "Mean", *LANGUAGES], rows)
 
@@ -129,8 +130,9 @@ def curve() -> None:
             tagger = Tagger(seed=seed, sweeps=1).fit({}, tagged={language: own})
             return accuracy(tagger, language)
 
-        without = row("", alone, TRAINED, SEEDS)[1] if count else ""
-        rows.append([*row(str(count), both, TRAINED, SEEDS), without])
+        seeds = SEEDS if count in (0, 20) else SEEDS[:1]
+        without = row("", alone, TRAINED, seeds)[1] if count else ""
+        rows.append([*row(str(count), both, TRAINED, seeds), without])
     print_table(["Tagged sentences", "Mean", *TRAINED, "Mean without the Bible"], rows)
 
 
@@ -196,21 +198,10 @@ def calibration() -> None:
 
 def english() -> None:
     """English itself, beside the Swahili Bible."""
-
-    @cache
-    def from_lexicon(seed: int) -> Tagger:
-        lexicons = {"en": gold("en", "train")}
-        return Tagger(seed=seed).fit(bible("sw"), lexicons, alignments=ALIGNMENTS)
-
-    rows = [
-        row(
-            "`--lexicon`", lambda own, seed: accuracy(from_lexicon(seed), own), ("en", "sw"), SEEDS
-        ),
-        row(
-            "`--tagged`", lambda own, s: accuracy(with_random("sw", 0, s), own), ("en", "sw"), SEEDS
-        ),
-    ]
-    print_table(["The treebank as", "en", "sw"], ([name, *own] for name, _, *own in rows))
+    from_lexicon = Tagger().fit(bible("sw"), {"en": gold("en", "train")}, alignments=ALIGNMENTS)
+    taggers = {"`--lexicon`": from_lexicon, "`--tagged`": with_random("sw", 0, 0)}
+    rows = ([name, accuracy(own, "en"), accuracy(own, "sw")] for name, own in taggers.items())
+    print_table(["The treebank as", "en", "sw"], rows)
 
 
 EXPERIMENTS = {

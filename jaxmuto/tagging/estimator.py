@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 KIND = "tagger"
+_FORMAT_1_SWEEPS = 60  # That format stores None for the default of its day.
 _ARRAYS = ("trace_sweeps", "superlingual", "superlingual_usage", "chain_agreement")
 
 
@@ -353,7 +354,10 @@ class Tagger(Estimator):
             That of `save`, or of a run.
         """
         with open_bundle(Path(folder) / MODEL_FILE, KIND) as (header, arrays):
-            tagger = cls(**TagSettings.stored(header["settings"]).chosen())
+            settings = dict(header["settings"])
+            if settings.get("method") == "product":
+                settings["sweeps"] = settings.get("sweeps") or _FORMAT_1_SWEEPS
+            tagger = cls(**TagSettings.stored(settings).chosen())
             for number, own in enumerate(header["languages"]):
                 named = {name.removesuffix(f".{number}"): x for name, x in arrays.items()}
                 tagger.by_language[own["language"]] = LanguageTagger.from_bundle(own, named)

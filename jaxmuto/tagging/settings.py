@@ -47,15 +47,15 @@ class TagSettings(MethodSettings, ReadSettings):
 
     Examples
     --------
-    >>> TagSettings(method="paper").sweeps
-    120
+    >>> TagSettings(method="monolingual").sweeps
+    60
     """
 
     renamed: ClassVar[dict[str, str]] = {"anchor": "same_tag_prior"}
     """Earlier names of settings, which are still understood."""
 
     method: Method = _method("product")
-    sweeps: int = _sweeps(60)
+    sweeps: int = _sweeps(120)
     spelling: bool = _spelling(True)
     lexicon_min_count: int = Field(
         default=1,
@@ -128,6 +128,7 @@ class MonolingualSettings(TagSettings):
     """One Bayesian trigram HMM for each language."""
 
     method: Method = _method("monolingual")
+    sweeps: int = _sweeps(60)
     exact: bool = _exact()
 
 
@@ -147,7 +148,6 @@ class MergedSettings(CoupledSettings):
     """The bilingual merged-node model of Snyder et al. (2008)."""
 
     method: Method = _method("merged")
-    sweeps: int = _sweeps(120)
     spelling: bool = _spelling(False)
 
 
@@ -169,7 +169,6 @@ class PaperTagSettings(SuperlingualSettings):
     """The normalised superlingual model of Snyder et al. (2009)."""
 
     method: Method = _method("paper")
-    sweeps: int = _sweeps(120)
     spelling: bool = _spelling(False)
 
 

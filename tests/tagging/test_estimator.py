@@ -77,7 +77,10 @@ def test_a_users_jax_settings_change_no_fit(tagger, invented):
 
 
 def test_each_method_has_its_own_defaults_and_old_names_are_understood():
-    assert (TagSettings().sweeps, TagSettings(method="paper", sweeps=None).sweeps) == (60, 120)
+    assert (TagSettings().sweeps, TagSettings(method="monolingual", sweeps=None).sweeps) == (
+        120,
+        60,
+    )
     assert TagSettings(anchor=0.2).same_tag_prior == 0.2
     assert not hasattr(TagSettings(method="monolingual"), "copy_weight")
 
@@ -123,6 +126,7 @@ def test_saving_changes_no_output(tagger, invented, tmp_path):
 def test_a_model_saved_in_format_one_still_opens():
     tagger = Tagger.load(Path(__file__).parent / "format-1")
     assert tagger.predict(["the cat sleeps."], "en") == [["DET", "NOUN", "VERB", "PUNCT"]]
+    assert tagger.settings.sweeps == tagger.trace_sweeps[-1]
 
 
 def test_a_saved_model_tags_without_importing_jax():

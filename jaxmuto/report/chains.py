@@ -56,7 +56,9 @@ def findings(model: Estimator, chains: Mapping[str, Any]) -> list[Finding]:
     """The statements of the verdict, from the metrics of `compare_chains`."""
     view = view_of(model)
     found = [*view.findings(model, chains), view.agreement(chains)]
-    if chains.get("sampled_tokens") != 0:
+    # A lone short chain has nothing to add to the statement that it is alone.
+    is_silent = chains["chains"] == 1 and chains["points"] < verdicts.ENOUGH_POINTS
+    if chains.get("sampled_tokens") != 0 and not is_silent:
         found.append(verdicts.of_traces(chains, view.keeps_to_modes))
     return found
 

@@ -102,6 +102,11 @@ def test_traces_are_judged_after_the_burn_in(refitted, values, mixed, words):
     json.dumps(found, allow_nan=False)
 
 
+def test_one_short_chain_gets_no_word_on_mixing(muto, refitted):
+    found = compare_chains(with_trace(refitted, NOISE[:1, :10], chain_topics=muto.topics[None]))
+    assert found["mixed"] is None and "R-hat" not in found["verdict"]
+
+
 @pytest.mark.parametrize(("slope", "words"), [(0, "cannot reveal"), (0.1, "still drifting")])
 def test_one_chain_claims_no_agreement(muto, refitted, slope, words):
     values = NOISE[:1] + slope * np.arange(200)

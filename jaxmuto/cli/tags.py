@@ -132,7 +132,16 @@ def _open(
     from jaxmuto.tagging.estimator import Tagger
 
     tagger = Tagger.load(run)
-    return tagger, language, tagger.read(source, language, **reading)
+    return tagger, language, _read(tagger, source, language, reading)
+
+
+def _read(tagger: "Tagger", source: Path, label: str, reading: Flags) -> "Treebank":
+    """One language's new text. Text of another language is refused."""
+    from jaxmuto.text.language_check import check_languages
+
+    treebank = tagger.read(source, label, **reading)
+    check_languages({label: treebank.forms})
+    return treebank
 
 
 @flags(ReadSettings)
@@ -164,7 +173,7 @@ def evaluate(
 
     tagger = Tagger.load(run)
     scores = {
-        label: tagger.score(tagger.read(source, label, **reading), label, punctuation)
+        label: tagger.score(_read(tagger, source, label, reading), label, punctuation)
         for label, source in sources.items()
     }
     tokens = {label: score.tokens for label, score in scores.items()}

@@ -1,4 +1,4 @@
-"""LinkPosterior links of one direction, for a batch of sentence pairs, under Model 1 and the HMM.
+"""Posterior links of one direction, for a batch of sentence pairs, under Model 1 and the HMM.
 
 Each target word comes from one source word or from none. Sentences lie along the last axis.
 A padding source word emits nothing. A padding target word has `emit` 0 and `unlinked` 1.

@@ -49,7 +49,7 @@ def slipped_lines(
         slips = find_slips(lengths[first], lengths[other])
         for start, stop, _ in slips:
             found[other][start:stop] = True
-        if found[other].mean() > _TOLERATED:
+        if found[other].sum() > _TOLERATED * len(ids):
             longest = max(slip.stop - slip.start for slip in slips)
             start, _, offset = next(own for own in slips if own.stop - own.start > longest / 4)
             raise InputError(

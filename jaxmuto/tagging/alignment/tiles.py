@@ -20,7 +20,7 @@ _CELLS_PER_PROGRAM = 10**6
 
 WIDEST = max(_CPU_SHAPES)
 
-_ANCHOR_SPAN = 9
+_LANDMARK_SPAN = 9
 _DRIFT_DEVIATIONS = 4
 
 
@@ -109,7 +109,7 @@ def _drift(
 ) -> Int[np.ndarray, " places"]:
     """How far the translation lies off the diagonal at these `places` of the longer side.
 
-    The anchors are spellings that both sides use equally often, such as names and numbers.
+    The landmarks are spellings that both sides use equally often, such as names and numbers.
     """
     kinds = np.unique(np.concatenate([longer, shorter]).view(np.uint64), return_inverse=True)[1]
     sides = np.split(kinds.ravel(), [len(longer)])
@@ -122,6 +122,6 @@ def _drift(
     # The drift is a random walk, so a match much farther off than its square root is chance.
     near = np.abs(drifts) < _DRIFT_DEVIATIONS * np.sqrt(len(longer))
     here, drifts = here[near], drifts[near][np.argsort(here[near])]
-    padded = np.pad(drifts, _ANCHOR_SPAN // 2 + 1)
-    smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, _ANCHOR_SPAN), axis=1)
+    padded = np.pad(drifts, _LANDMARK_SPAN // 2 + 1)
+    smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, _LANDMARK_SPAN), axis=1)
     return np.interp(places, [-1, *np.sort(here), len(longer)], smooth).astype(int)

@@ -12,10 +12,11 @@ from jax.sharding import Mesh
 from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import device_mesh, divide_chains, shard_count
 from jaxmuto.sampling.driver import Chains, chain_keys, run_chains
+from jaxmuto.sampling.isolation import IsolatedPool
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.tagging.classifier.features import FeatureWeights
 from jaxmuto.tagging.classifier.training import LanguageTraining
-from jaxmuto.tagging.guidance import guide
+from jaxmuto.tagging.guidance import guide, teach_alone
 from jaxmuto.tagging.inputs.kernel_data import choose_kernel, tag_data
 from jaxmuto.tagging.inputs.layout import TagData
 from jaxmuto.tagging.inputs.linking import LinkSources, Sets, find_sets
@@ -81,17 +82,20 @@ class TagProblem:
         mesh = divide_chains(devices, settings.chains, _BYTES_PER_TOKEN * text.lengths.sum())
         check_size(text, settings, mesh)
         metrics = _lexicon_coverage(text)
-        sets = find_sets(inputs.parallel, settings, links, sets, devices, monitor, alignments)
-        for language, aligned in _aligned_proportions(inputs, sets, settings).items():
-            metrics[language]["aligned"] = aligned
         trainings = [
             LanguageTraining(text, index, own, settings, devices.local_devices[0])
             for index, own in enumerate(sentences.values())
         ]
-        guided = Guidance.none(text), dict[int, FeatureWeights]()
+        with IsolatedPool(1) as pool:  # Neither job fills the cores alone.
+            teaching = pool.submit(teach_alone, trainings if settings.spelling else [], inputs)
+            sets = find_sets(inputs.parallel, settings, links, sets, devices, monitor, alignments)
+        for language, aligned in _aligned_proportions(inputs, sets, settings).items():
+            metrics[language]["aligned"] = aligned
+        taught, guidance = teaching.result(), Guidance.none(text)
         if settings.spelling:
-            guided = guide(trainings, sets, inputs, settings)
-        return cls(settings, mesh, inputs, text, sets, metrics, trainings, *guided)
+            guidance = guide(trainings, sets, inputs, settings, taught)
+        finished = {index: own.weights for index, own in taught.items()}
+        return cls(settings, mesh, inputs, text, sets, metrics, trainings, guidance, finished)
 
     def data(self, shards: int | None = None) -> TagData:
         """The corpus and the priors, laid out for the mesh or in `shards`."""

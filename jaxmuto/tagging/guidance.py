@@ -1,6 +1,6 @@
 """What the user's tags and counts say of the untagged text, before any is sampled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -31,16 +31,28 @@ class Taught(NamedTuple):
     beliefs: Beliefs
 
 
+def teach_alone(trainings: Sequence[LanguageTraining], inputs: FitInputs) -> dict[int, Taught]:
+    """The taggers of the languages whose own tags suffice, by number. They need no links."""
+    finished = {}
+    for index, own in enumerate(trainings):
+        given = own.is_given.sum()
+        plenty = np.inf if own.vocabulary.language in inputs.unaligned else PLENTY_OF_TAGS
+        if given >= min(plenty, _MOSTLY_TAGGED * (len(own.is_given) - given)):
+            finished[index] = _teach(own, None)
+    return finished
+
+
 def guide(
     trainings: Sequence[LanguageTraining],
     sets: Int[np.ndarray, "sets languages"],
     inputs: FitInputs,
     settings: TagSettings,
-) -> tuple[Guidance, dict[int, FeatureWeights]]:
-    """Pseudo-counts and fixed tags for the chains; and the taggers that need nothing from them."""
+    finished: Mapping[int, Taught],
+) -> Guidance:
+    """Pseudo-counts and fixed tags for the chains. `finished` is from `teach_alone`."""
     text = trainings[0].text
-    guidance, finished = Guidance.none(text), {}
-    taught = cache(lambda index: _teach(trainings[index], None))
+    guidance = Guidance.none(text)
+    taught = cache(lambda index: finished.get(index) or _teach(trainings[index], None))
 
     @cache
     def voter(index: int) -> Voter:
@@ -51,9 +63,7 @@ def guide(
 
     for index, own in enumerate(trainings):
         vocabulary, words, given = own.vocabulary, text.words[index], own.is_given.sum()
-        plenty = np.inf if vocabulary.language in inputs.unaligned else PLENTY_OF_TAGS
-        if given >= min(plenty, _MOSTLY_TAGGED * (len(words) - given)):
-            finished[index] = taught(index).weights
+        if index in finished:
             guidance.fixed[index] = taught(index).beliefs.argmax(1)
             continue
         others = {
@@ -86,7 +96,7 @@ def guide(
             translated = text.lengths[index, : len(inputs.parallel.ids)].sum()
             open_classes = guidance.openness[index]
             guidance.pseudo_counts[index] += _for_unaligned(own, votes, translated, open_classes)
-    return guidance, finished
+    return guidance
 
 
 def _pseudo_counts(

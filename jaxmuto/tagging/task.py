@@ -111,12 +111,14 @@ class TagTask(Task):
 
     def fit(self, monitor: Monitor, cache: TextCache) -> Result:
         from jaxmuto.tagging.protocol import GoldCorpus
-        from jaxmuto.tagging.synthetic import draw_corpus
         from jaxmuto.text.languages import find_language
 
         inputs, settings, size = self.inputs, self.settings, self.inputs.synthetic
-        # A synthetic corpus is the same for every seed, as a real one would be.
-        drawn = cache.once(self, "synthetic", lambda: draw_corpus(sentences=size)) if size else None
+        drawn = None
+        if size:  # It is the same for every seed, as a real corpus would be.
+            from jaxmuto.tagging.synthetic import draw_corpus
+
+            drawn = cache.once(self, "synthetic", lambda: draw_corpus(sentences=size))
         texts = drawn.treebanks if drawn else inputs.texts
         if self.score is not None:
             reading = texts, settings, inputs.sentence_links

@@ -1,6 +1,5 @@
 import jax
 import numpy as np
-import optax
 
 from jaxmuto.tagging.classifier import regression
 from jaxmuto.tagging.classifier.features import TokenFeatures
@@ -21,7 +20,7 @@ def test_the_weights_learn_a_suffix_and_a_seed_repeats_them():
 
 def test_a_step_lowers_for_accelerators_without_host_calls_or_float64():
     table, batch = np.zeros((16, 3), np.float32), np.zeros((8, 3), np.float32)
-    state, features = (table, optax.ScaleByRssState(table + 1)), np.ones((8, 5), np.int32)
+    state, features = regression._State.of(table), np.ones((8, 5), np.int32)
     export = jax.export.export(regression._step, platforms=["cuda", "tpu"])
     module = export(state, features, batch, batch, 0.2, 0.75).mlir_module()
     assert "stablehlo.scatter" in module

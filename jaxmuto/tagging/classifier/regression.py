@@ -29,6 +29,17 @@ class Schedule(NamedTuple):
     """Each feature's chance of being seen in a step."""
 
 
+class _State(NamedTuple):
+    table: Float[Array, "cells tags"]
+    squares: Any
+    sums: Int[Array, "cells tags"]
+    """The last gradient. Its memory is reused, since fresh pages would take a third of a step."""
+
+    @classmethod
+    def of(cls, zeros: Any) -> "_State":
+        return cls(zeros, optax.ScaleByRssState(zeros + 1), zeros.astype(np.int32))
+
+
 def fit_weights(
     groups: Sequence[FeatureGroup],
     targets: Num[np.ndarray, "tokens tags"],
@@ -54,7 +65,7 @@ def fit_weights(
 
     block = _SMALL_TABLE if len(weights.keys) < _SMALL_TABLE else 4 * _SMALL_TABLE
     zeros = np.zeros(((len(weights.keys) // block + 1) * block, tags), np.float32)
-    state = jax.device_put((zeros, optax.ScaleByRssState(zeros + 1)), device)
+    state = jax.device_put(_State.of(zeros), device)
     for batch in random.permutation(drawn).reshape(steps, size):
         features = np.hstack([own[g.row_of[batch]] for own, g in zip(rows, groups, strict=True)])
         features *= random.random(features.shape, np.float32) < schedule.keep
@@ -62,7 +73,7 @@ def fit_weights(
         wanted = targets[batch].astype(np.float32)
         state = _step(state, features, wanted, offset, schedule.rate, schedule.keep)
     # Half precision halves a saved model, and changes no score by more than a thousandth.
-    table = np.asarray(state[0])[: 1 + len(weights.keys)].astype(np.float16)
+    table = np.asarray(state.table)[: 1 + len(weights.keys)].astype(np.float16)
     return weights._replace(table=table.astype(np.float32))
 
 
@@ -79,18 +90,18 @@ def _features(groups: Sequence[FeatureGroup], used: np.ndarray) -> np.ndarray:
 
 @partial(jax.jit, donate_argnums=0)
 def _step(
-    state: tuple[Float[Array, "cells tags"], Any],
+    state: _State,
     features: Int[Array, "batch features"],
     targets: Float[Array, "batch tags"],
     offsets: Float[Array, "batch tags"],
     rate: float,
     keep: float,
-) -> tuple[Float[Array, "cells tags"], Any]:
-    table, squares = state
+) -> _State:
+    table, squares, sums = state
     errors = jax.nn.softmax(offsets + take(table, features).sum(1) / keep) - targets
     errors = jnp.round(errors * _FIXED_POINT).astype(jnp.int32)[:, None]
     # A dropped feature has row 0, whose index -1 here is skipped.
-    sums = jnp.zeros(table.shape, jnp.int32).at[jnp.where(features > 0, features, -1)]
-    gradient = sums.add(errors, mode="drop", wrap_negative_indices=False) / (_FIXED_POINT * keep)
-    direction, squares = _OPTIMISER.update(gradient, squares)
-    return table - rate * direction, squares
+    rows = (0 * sums).at[jnp.where(features > 0, features, -1)]
+    sums = rows.add(errors, mode="drop", wrap_negative_indices=False)
+    direction, squares = _OPTIMISER.update(sums / (_FIXED_POINT * keep), squares)
+    return _State(table - rate * direction, squares, sums)

@@ -56,8 +56,7 @@ def findings(model: Estimator, chains: Mapping[str, Any]) -> list[Finding]:
     """The statements of the verdict, from the metrics of `compare_chains`."""
     view = view_of(model)
     found = [*view.findings(model, chains), view.agreement(chains)]
-    # A lone short chain has nothing to add to the statement that it is alone.
-    is_silent = chains["chains"] == 1 and chains["points"] < verdicts.ENOUGH_POINTS
+    is_silent = _is_lone_and_short(chains["chains"], chains["points"])
     if chains.get("sampled_tokens") != 0 and not is_silent:
         found.append(verdicts.of_traces(chains, view.keeps_to_modes))
     return found
@@ -94,7 +93,14 @@ def compare_runs(
     return metrics | {"verdict": verdicts.of_runs(metrics)}
 
 
+def _is_lone_and_short(chains: int, points: int) -> bool:
+    """Whether the traces can tell nothing of mixing."""
+    return chains == 1 and points < verdicts.ENOUGH_POINTS
+
+
 def _trace(draws: Real[np.ndarray, "chains points"]) -> Metrics:
+    if _is_lone_and_short(*draws.shape):
+        return {"mean": rounded_mean(draws), "r_hat": None, "effective_sample_size": None}
     return {
         "mean": rounded_mean(draws),
         "r_hat": rounded(split_r_hat(draws)),

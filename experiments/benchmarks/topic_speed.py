@@ -10,6 +10,7 @@ import argparse
 import resource
 import time
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,8 +22,10 @@ from scipy import sparse, special
 from experiments.benchmarks.chains import RunningChains
 from experiments.benchmarks.stopwatch import DATA, seconds
 from jaxmuto import MuTo
-from jaxmuto.sampling.devices import core_count, device_mesh
-from jaxmuto.topics.corpora import read_corpora
+from jaxmuto.machine import core_count
+from jaxmuto.sampling.devices import device_mesh
+from jaxmuto.text.pipeline import Pipeline
+from jaxmuto.topics.corpora import TermVocabulary, read_corpora
 from jaxmuto.topics.inference import Inference
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.sampler.estep import EStep
@@ -42,7 +45,7 @@ def wikipedia(vocabulary: int) -> sparse.csr_array:
     sources = wikipedia_files()
     model = MuTo(method="prior-only", vocabulary=2500, pairs=2500, topics=1, sweeps=1)
     corpora = read_corpora(sources, MuTo(vocabulary=vocabulary).settings)
-    counts = [side.counts for side, _ in corpora.values()]
+    counts = [side.counts for side in corpora.values()]
     if vocabulary == 2500:
         words = model.fit(sources, corpora=corpora).fitted.pairing.words
         counts = [own[:, column] for own, column in zip(counts, words.T, strict=True)]
@@ -93,15 +96,20 @@ class Peer:
 
 
 class Ours(RunningChains):
-    """The E-step's sweep over documents x pairs."""
+    """The default model's sweep, with the second half of the documents as a second language.
 
-    def __init__(self, counts, topics: int, mesh, chains: int = 1, warm_sweeps: int = 0) -> None:
-        pairs = counts.shape[1]
-        step = EStep(counts, topics, pairs, mesh)
-        pairing = Pairing.certain(np.arange(pairs)[:, None], [pairs])
-        super().__init__(
-            step.kernel, step.data(pairing, ALPHA, SMOOTHING, warm_sweeps), mesh, chains
-        )
+    A `plain` one has no rates, and so tomotopy's log joint.
+    """
+
+    def __init__(self, counts, topics: int, mesh, chains=1, warm_sweeps=0, plain=False) -> None:
+        documents, pairs = counts.shape
+        language = np.arange(documents) * 2 // documents
+        uses = 1 + np.stack([counts[language == own].sum(axis=0) for own in range(2)])
+        rates = None if plain else np.sqrt(uses / uses.mean(axis=0), dtype=np.float32)
+        pairing = replace(Pairing.certain(np.arange(pairs)[:, None], [pairs]), rates=rates)
+        step = EStep(counts, topics, pairs, mesh, language=language, chains=chains)
+        data = step.data(pairing, ALPHA, SMOOTHING, warm_sweeps)
+        super().__init__(step.kernel, data, step.mesh, chains)
 
 
 def compare_sweeps(name: str, counts, topics: int, mesh, repeats: int) -> None:
@@ -118,7 +126,7 @@ def compare_sweeps(name: str, counts, topics: int, mesh, repeats: int) -> None:
 
 
 def compare_convergence(counts, mesh) -> None:
-    ours, peer = Ours(counts, 50, mesh, warm_sweeps=WARM_SWEEPS), Peer(counts, 50)
+    ours, peer = Ours(counts, 50, mesh, warm_sweeps=WARM_SWEEPS, plain=True), Peer(counts, 50)
     peer_seconds, goal = seconds(lambda: peer.run(250)), peer.log_joint()
     start = time.perf_counter()
     ours.restart()
@@ -145,6 +153,9 @@ def compare_inference(counts, mesh) -> None:
     seen = new.copy()
     seen.data = np.random.default_rng(0).binomial(new.data, 0.5)
     hidden, lists = (new - seen).toarray(), token_lists(seen)
+    pairs = np.arange(counts.shape[1])
+    vocabulary = TermVocabulary("en", Pipeline.create("en", MuTo().settings), [*map(str, pairs)])
+    pairing = Pairing.certain(pairs[:, None], [len(pairs)])
 
     def report(name: str, infer) -> None:
         start = time.perf_counter()
@@ -155,7 +166,7 @@ def compare_inference(counts, mesh) -> None:
 
     print("| Inference | Held-out log likelihood | Time |\n|---|---|---|")
     for steps in (4, 10, 20):
-        infer = Inference(beta, ALPHA, steps, mesh)
+        infer = partial(Inference([vocabulary], pairing, beta, ALPHA, steps, mesh), "en")
         infer(seen)
         report(f"ours, {steps} steps", lambda infer=infer: infer(seen))
     for sweeps in (5, 10, 20, 100):

@@ -7,11 +7,12 @@ fuse into vector code, which makes them many times faster on a CPU than `jax.ran
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int, Integer, UInt32
+from jaxtyping import Array, Complex, Float, Int, Integer, UInt32
 
 from jaxmuto.sampling import gamma
 
@@ -48,6 +49,13 @@ def two_uniforms(key: Key, counter: Integer[Array, "*shape"]) -> Uniforms:
     return _open_unit(first), _open_unit(second)
 
 
+def uniform_pairs(
+    key: Key, counter: Integer[Array, "*shape"], stream: int = 0
+) -> Complex[Array, "*shape"]:
+    """Two uniforms as the parts of one number. To store two arrays, a CPU would draw both twice."""
+    return lax.complex(*map(_open_unit, threefry(key, counter, stream)))
+
+
 def uniform(key: Key, counter: Integer[Array, "*shape"]) -> Float[Array, "*shape"]:
     """One uniform strictly between 0 and 1 for each counter."""
     return two_uniforms(key, counter)[0]
@@ -58,18 +66,28 @@ def cell_counters(shape: Sequence[int]) -> UInt32[Array, "*shape"]:
     return jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
 
 
+def _stored_on_cpu(values: Array) -> Array:
+    return lax.platform_dependent(values, cpu=lax.optimization_barrier, default=lambda x: x)
+
+
 def log_gamma(
-    key: Key, concentration: Float[Array, "*shape"], counter: Integer[Array, "*shape"] | None = None
+    key: Key,
+    concentration: Float[Array, "*shape"],
+    counter: Integer[Array, "*shape"] | None = None,
+    large: bool = False,
 ) -> Float[Array, "*shape"]:
     """The logarithm of a Gamma(concentration, 1) draw, by inversion.
 
     A concentration below 1 uses Gamma(a) = Gamma(a + 1) U^(1/a). That underflows at once when `a`
     is tiny, hence the logarithm. A concentration of 0 gives minus infinity.
+
+    A CPU draws a `large` table in several passes, whose shorter chains of operations it overlaps.
     """
     counters = cell_counters(concentration.shape) if counter is None else counter
-    rank, shrinking = two_uniforms(key, counters)
-    small = concentration < 1
-    drawn = gamma.log_quantile(rank, concentration + small)
+    stage = _stored_on_cpu if large else jnp.asarray
+    both = stage(uniform_pairs(key, counters))
+    rank, shrinking, small = both.real, both.imag, concentration < 1
+    drawn = gamma.log_quantile(rank, concentration + small, stage)
     # Stored, or a GPU's compiler spends minutes on fusing all this into a softmax.
     return lax.optimization_barrier(drawn + jnp.where(small, jnp.log(shrinking) / concentration, 0))
 
@@ -84,26 +102,16 @@ def dirichlet(
     return jax.nn.softmax(log_gamma(key, concentration, counter), axis=axis)
 
 
-def invert(
-    point: Float[Array, "*shape"], weights: Sequence[Float[Array, "*shape"]]
-) -> tuple[Int[Array, "*shape"], Float[Array, "*shape"]]:
-    """The class in which the running sum of `weights`, one array a class, passes `point`.
-
-    That class never has weight zero unless all do. Also returns how far into it the point lies. The
-    sum is unrolled so that the draws, not the classes, form the vector axis.
-    """
-    chosen = jnp.zeros(point.shape, jnp.int32)
-    running = below = jnp.zeros_like(point)
-    for index in range(1, len(weights)):
-        running = running + weights[index - 1]
-        reached = (running <= point) & (weights[index] > 0)
-        chosen = jnp.where(reached, index, chosen)
-        below = jnp.where(reached, running, below)
-    return chosen, point - below
-
-
 def categorical(
     uniforms: Float[Array, "*shape"], weights: Sequence[Float[Array, "*shape"]]
 ) -> Int[Array, "*shape"]:
-    """A class for each uniform, in proportion to `weights`, which holds one array a class."""
-    return invert(uniforms * sum(weights[1:], weights[0]), weights)[0]
+    """A class for each uniform, in proportion to `weights`, which holds one array a class.
+
+    That class never has weight zero unless all do. The running sum is unrolled so that the draws,
+    not the classes, form the vector axis.
+    """
+    running = list(accumulate(weights))
+    point, chosen = uniforms * running[-1], jnp.zeros(uniforms.shape, jnp.int32)
+    for index in range(1, len(weights)):
+        chosen = jnp.where((running[index - 1] <= point) & (weights[index] > 0), index, chosen)
+    return chosen

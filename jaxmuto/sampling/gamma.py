@@ -12,7 +12,7 @@ accelerator.
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import jax.numpy as jnp
 from jax import lax
@@ -40,9 +40,16 @@ def _polynomial(coefficients: Sequence[Array | float], x: Array) -> Array:
     return functools.reduce(lambda total, c: total * x + c, reversed(coefficients))  # type: ignore
 
 
-def log_quantile(rank: Float[Array, "*shape"], a: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
-    """The logarithm of the quantile of Gamma(a, 1) at `rank`, for a >= 1."""
+def log_quantile(
+    rank: Float[Array, "*shape"],
+    a: Float[Array, "*shape"],
+    stage: Callable[[Array], Array] = jnp.asarray,
+) -> Float[Array, "*shape"]:
+    """The logarithm of the quantile of Gamma(a, 1) at `rank`, for a >= 1.
+
+    `stage` is given each intermediate result that is worth storing.
+    """
     normal, spread = math.sqrt(2) * lax.erf_inv(2 * rank - 1), lax.rsqrt(a)
-    scaled = normal * spread
+    scaled = stage(normal * spread)
     terms = [_polynomial(row, scaled) for row in _COEFFICIENTS]
-    return jnp.log(a) + _polynomial(terms, spread * spread)
+    return jnp.log(a) + stage(_polynomial(terms, spread * spread))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, special, stats
 
-from jaxmuto.sampling import concentration, draws
+from jaxmuto.sampling import concentration
 from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.driver import chain_keys, compile_kernel
 from jaxmuto.topics.matching.pairing import Pairing
@@ -102,7 +102,7 @@ def test_the_folded_search_follows_the_weights(topics, widths):
 
     @jax.jit
     def draw(counts, beta, document, word):
-        uniforms = draws.two_uniforms(jax.random.PRNGKey(0), jnp.arange(size))
+        uniforms = search.uniforms(jax.random.PRNGKey(0), jnp.arange(size))
         tables = search.widen(counts), jnp.float32(0.1), search.widen(beta)
         return search.draw(uniforms, *tables, document, word)
 

@@ -106,11 +106,11 @@ class TopicKernel:
 
         def at_random(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block].ravel() for slots in data.tokens[:3])
-            uniforms = draws.two_uniforms(key, number)
+            uniforms = self.search.uniforms(key, number)
             if data.alpha.ndim or data.smoothing.ndim:
                 drawn = self.search.draw(uniforms, theta, jnp.zeros(()), beta, document, word)
             else:
-                drawn = jnp.minimum((uniforms[0] * self.topics).astype(jnp.int32), self.topics - 1)
+                drawn = (uniforms[0].real * self.topics).astype(jnp.int32)
             return drawn.reshape(old.shape), add(counts, self._cells(document, drawn))
 
         theta = self._own_alpha(data.alpha, data)
@@ -187,7 +187,7 @@ class TopicKernel:
         self, key: Key, state: TopicState, data: TopicData, smoothing: Array, power: Array
     ) -> Float[Array, "pairs topics"]:
         """The topics from their posterior, raised to `power`. Each shard draws some pairs."""
-        counts, pairs = state.pair_counts, data.pairs
+        counts, pairs, stored = state.pair_counts, data.pairs, lax.optimization_barrier
         # Whole vector registers, since the scalar code for a remainder rounds in its own way.
         part = -(-self.pairs // (_VECTOR * lax.axis_size(SHARDS))) * _VECTOR
         # Flat, since a row of topics seldom fills whole vector registers.
@@ -195,18 +195,19 @@ class TopicKernel:
         spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
 
         def own_cells(table: Array) -> Array:
-            return lax.dynamic_slice_in_dim(jnp.pad(table.ravel(), (0, spare)), cell[0], len(cell))
+            # Stored, since a copy is quicker than a test of each cell's place.
+            whole = stored(jnp.concatenate([table.ravel(), jnp.zeros(spare, table.dtype)]))
+            return lax.dynamic_slice_in_dim(whole, cell[0], len(cell))
 
         prior = own_cells(smoothing) if smoothing.ndim else smoothing
         shape = jnp.where(cell < pairs * self.topics, own_cells(counts) + prior, 0)
-        logs = draws.log_gamma(key, shape, cell).reshape(part, -1)
+        logs = draws.log_gamma(key, shape, cell, large=True).reshape(part, -1)
         if state.loads is not None and data.rates is not None:
             padded = jnp.pad(data.rates, ((0, 0), (0, spare // self.topics)))
             own = lax.dynamic_slice_in_dim(padded, cell[0] // self.topics, part, axis=1)
-            logs = lax.optimization_barrier(logs - rates.log_gamma_rate(state.loads, own))
+            logs = stored(logs - rates.log_gamma_rate(state.loads, own))
         weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
         # Stored, or each sum over pairs would be fused, and so rounded, by the number of shards.
-        stored = lax.optimization_barrier
         weights = stored(lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs])
         return stored(weights * stored(1 / weights.sum(axis=0)))
 
@@ -362,7 +363,7 @@ class Collapsed(TopicKernel):
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block] for slots in tokens[:3])
             nobody = (jnp.full(lanes, self.documents), jnp.zeros(lanes, jnp.int32))
-            rows = (document, word, self._cells(document, old), draws.two_uniforms(key, number))
+            rows = (document, word, self._cells(document, old), self.search.uniforms(key, number))
             (counts, *last), drawn = lax.scan(move_row, (counts, *nobody), rows)
             return jnp.concatenate([drawn[1:], last[1][None]]), add(counts, self._cells(*last))
 
@@ -392,7 +393,7 @@ class Uncollapsed(TopicKernel):
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block].ravel() for slots in tokens[:3])
-            uniforms = draws.two_uniforms(token_key, number)
+            uniforms = self.search.uniforms(token_key, number)
             drawn = self.search.draw(uniforms, theta, jnp.zeros(()), beta, document, word)
             return drawn.reshape(old.shape), add(counts, self._cells(document, drawn))
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int, Num
+from jaxtyping import Array, Complex, Float, Int, Num
 
-from jaxmuto.sampling.draws import Uniforms, categorical, invert
-from jaxmuto.sampling.tables import columns, take
+from jaxmuto.sampling.draws import Key, uniform_pairs
+from jaxmuto.sampling.tables import columns
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,14 @@ class TopicSearch:
         """A table as `draw` reads it: flat, with zeros for the padded topics."""
         return jnp.pad(table, ((0, 0), (0, self.padded - self.topics))).ravel()
 
+    def uniforms(self, key: Key, number: Int[Array, "*tokens"]) -> list[Complex[Array, "*tokens"]]:
+        """What `draw` needs for the tokens of these numbers: a uniform for each search."""
+        searches = len(self.widths) + (self.padded > self.widths[0])
+        return [uniform_pairs(key, number, stream) for stream in range((searches + 1) // 2)]
+
     def draw(
         self,
-        uniforms: Uniforms,
+        uniforms: Sequence[Complex[Array, " tokens"]],
         document_table: Num[Array, " document_cells"],
         smoothing: Float[Array, ""] | Float[Array, " document_cells"],
         word_table: Float[Array, " word_cells"],
@@ -51,30 +57,44 @@ class TopicSearch:
         `scales` is a third table to multiply by, with each token's row of it.
         """
         top, rows = self.widths[0], self.padded // self.widths[0]
+        ranks = (part for pair in uniforms for part in (pair.real, pair.imag))
 
-        def weight(shape: tuple[int, ...], stride: int, offset: Array | int) -> Array:
-            def read(table: Array, row: Array) -> Array:
-                return take(table.reshape(shape), row * stride + offset)
+        def weight(*place: Array | int) -> Array:
+            def read(table: Array, owner: Array) -> Array:
+                return _at(table.reshape(-1, rows, top), owner, *place)
 
             prior = read(smoothing, document) if smoothing.ndim else smoothing
             product = (read(document_table, document) + prior) * read(word_table, word)
             return product if scales is None else product * read(*scales)
 
-        parts = [weight((-1, top), rows, r) for r in range(rows)]
-        folds = [_fold(parts)]
+        folds = [_fold([weight(row) for row in range(rows)])]
         for width in self.widths[1:]:
             folds.append(_fold(jnp.split(folds[-1], folds[-1].shape[1] // width, axis=1)))
 
-        sums = columns(folds[-1])
-        column, point = invert(uniforms[0] * sum(sums[1:], sums[0]), sums)
+        column = lax.optimization_barrier(_search(next(ranks), columns(folds[-1])))
         for fold, width in zip(folds[-2::-1], self.widths[:0:-1], strict=True):
-            first = jnp.arange(len(fold)) * fold.shape[1] + column
-            cells = [take(fold.ravel(), first + at) for at in range(0, fold.shape[1], width)]
-            row, point = invert(point, cells)
-            column += row * width
-        column = lax.optimization_barrier(column)
-        cells = [weight((-1,), self.padded, column + r * top) for r in range(rows)]
-        return lax.optimization_barrier(column + categorical(uniforms[1], cells) * top)
+            table, token = fold.reshape(len(fold), -1, width), jnp.arange(len(fold))
+            cells = [_at(table, token, row, column) for row in range(table.shape[1])]
+            column = lax.optimization_barrier(column + width * _search(next(ranks), cells))
+        if rows > 1:
+            column += top * _search(next(ranks), [weight(row, column) for row in range(rows)])
+        return lax.optimization_barrier(jnp.minimum(column, self.topics - 1))
+
+
+def _at(table: Array, *index: Array | int) -> Array:
+    """`table[index]`. Reads that differ in a constant alone share the clamping of the others."""
+    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def _search(
+    rank: Float[Array, " tokens"], weights: Sequence[Float[Array, " tokens"]]
+) -> Int[Array, " tokens"]:
+    """The class in which the running sum of `weights` passes `rank` of their total.
+
+    A rank below 1 rounds to a point below the total, so a class of weight zero is never the one.
+    """
+    *running, total = accumulate(weights)
+    return sum((own <= rank * total for own in running), jnp.zeros(rank.shape, jnp.int32))
 
 
 def _fold(rows: Sequence[Float[Array, "tokens width"]]) -> Float[Array, "tokens width"]:

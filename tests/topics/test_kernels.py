@@ -52,8 +52,8 @@ def test_a_schedule_is_exact_when_its_search_folds(schedule, monkeypatch):
 class StaleTopics(Collapsed):
     """Topics at their mean instead of drawn, as approximate parallel samplers have them."""
 
-    def draw_beta(self, key, state, data, smoothing, power):
-        return (state.pair_counts + smoothing) / (state.pair_counts + smoothing).sum(0)
+    def draw_weights(self, key, state, data, smoothing, power):
+        return self.search.widen(state.pair_counts + smoothing).reshape(self.pairs, -1)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,14 @@ def test_learned_priors_sample_the_posterior_with_the_priors_integrated_out():
 
 @pytest.mark.parametrize(
     ("topics", "widths"),
-    [(1, (16,)), (10, (16,)), (50, (16,)), (50, (64, 8)), (200, (64, 8)), (600, (256, 64, 16, 4))],
+    [
+        (1, (16,)),
+        (10, (16,)),
+        (50, (16,)),
+        (50, (56, 8)),
+        (200, (112, 16)),
+        (600, (256, 64, 16, 4)),
+    ],
 )
 def test_the_folded_search_follows_the_weights(topics, widths):
     random, size, search = np.random.default_rng(topics), 200_000, TopicSearch(topics, widths)

@@ -45,12 +45,13 @@ def test_a_schedule_is_exact_under_priors_by_document_topic_and_pair(schedule):
 
 class WithoutExposures(Uncollapsed):
     def move_tokens(self, key, state, data, alpha, beta, exposures):
-        return super().move_tokens(key, state, data, alpha, beta, None)
+        totals = beta.reshape(self.pairs, -1).sum(0)[: self.topics]
+        return super().move_tokens(key, state, data, alpha, beta, totals + 0 * exposures)
 
 
 class WithoutLoads(Uncollapsed):
-    def draw_beta(self, key, state, data, smoothing, power):
-        return super().draw_beta(key, state._replace(loads=None), data, smoothing, power)
+    def draw_weights(self, key, state, data, smoothing, power):
+        return super().draw_weights(key, state._replace(loads=None), data, smoothing, power)
 
 
 @pytest.mark.parametrize("kernel", [WithoutExposures, WithoutLoads])

@@ -67,8 +67,9 @@ class ExtensibleTopics(Extensible):
     def sites(self, key: draws.Key, state: TopicState, data: TopicData) -> Values:
         theta_key, beta_key = jax.random.split(key)
         theta = draws.dirichlet(theta_key, self.kernel.table(state.document_counts) + data.alpha)
-        beta = self.kernel.draw_beta(beta_key, state, data, data.smoothing, jnp.ones(()))
-        return {"theta": theta, "beta": beta.T}
+        weights = self.kernel.draw_weights(beta_key, state, data, data.smoothing, jnp.ones(()))
+        beta = weights.T[: self.kernel.topics]
+        return {"theta": theta, "beta": beta / beta.sum(axis=1, keepdims=True)}
 
     def program(self, data: TopicData) -> Any:
         lengths = np.asarray(data.lengths)

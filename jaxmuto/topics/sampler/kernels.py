@@ -32,11 +32,10 @@ from jaxmuto.sampling.tables import add, take
 from jaxmuto.topics.sampler import rates
 from jaxmuto.topics.sampler.packing import Tokens
 from jaxmuto.topics.sampler.token_draw import TopicSearch
+from jaxmuto.topics.sampler.topic_draw import draw_topics
 
 THINNING = 5
 """Sweeps between the counts that are averaged, and between updates of learned priors."""
-
-_VECTOR = 16
 
 # The warm start's priors, as multiples of the mean count in a cell, and its power of the topics.
 _WARM_ALPHA, _FIRST_SMOOTHING, _LAST_SMOOTHING, _WARM_POWER = 0.05, 0.7, 0.02, 1.2
@@ -130,17 +129,21 @@ class TopicKernel:
         """One sweep."""
         topic_key, token_key, prior_key = jax.random.split(key, 3)
         alpha, smoothing, power = self._tempered(state, data, sweep)
-        beta = self.draw_beta(topic_key, state, data, smoothing, power)
-        exposures = None if data.rates is None else rates.exposures(data.rates, beta)
+        weights = self.draw_weights(topic_key, state, data, smoothing, power)
+        # The exposure at a rate of 1 is a topic's total. Scaling a token's draw saves a pass.
+        flat = jnp.ones((1, self.pairs))
+        every = flat if data.rates is None else jnp.vstack([flat, data.rates])
+        exposures = rates.exposures(every, weights)[:, : self.topics]
+        total, exposures = exposures[0], exposures[data.rates is not None :]
         assignments, document_counts, pair_counts = self.move_tokens(
-            token_key, state, data, alpha, self.search.widen(beta), exposures
+            token_key, state, data, alpha, weights.ravel(), exposures
         )
         state = state._replace(
             assignments=assignments, document_counts=document_counts, pair_counts=pair_counts
         )
-        if exposures is not None:
+        if data.rates is not None:
             load_key, prior_key = jax.random.split(prior_key)
-            state = self._with_loads(load_key, state, data, exposures, smoothing)
+            state = self._with_loads(load_key, state, data, exposures / total, smoothing)
         return self._take_stock(prior_key, state, data, sweep)
 
     def move_tokens(
@@ -150,7 +153,7 @@ class TopicKernel:
         data: TopicData,
         alpha: Array,
         beta: Array,
-        exposures: Float[Array, "languages topics"] | None,
+        exposures: Float[Array, "languages topics"],
     ) -> tuple[Array, Array, Array]:
         """New assignments, with their document and pair counts, given flat, widened tables."""
         raise NotImplementedError
@@ -183,33 +186,12 @@ class TopicKernel:
             **(learned if self.learn_priors else {}),
         }
 
-    def draw_beta(
+    def draw_weights(
         self, key: Key, state: TopicState, data: TopicData, smoothing: Array, power: Array
-    ) -> Float[Array, "pairs topics"]:
-        """The topics from their posterior, raised to `power`. Each shard draws some pairs."""
-        counts, pairs, stored = state.pair_counts, data.pairs, lax.optimization_barrier
-        # Whole vector registers, since the scalar code for a remainder rounds in its own way.
-        part = -(-self.pairs // (_VECTOR * lax.axis_size(SHARDS))) * _VECTOR
-        # Flat, since a row of topics seldom fills whole vector registers.
-        cell = lax.axis_index(SHARDS) * part * self.topics + jnp.arange(part * self.topics)
-        spare = (part * lax.axis_size(SHARDS) - self.pairs) * self.topics
-
-        def own_cells(table: Array) -> Array:
-            # Stored, since a copy is quicker than a test of each cell's place.
-            whole = stored(jnp.concatenate([table.ravel(), jnp.zeros(spare, table.dtype)]))
-            return lax.dynamic_slice_in_dim(whole, cell[0], len(cell))
-
-        prior = own_cells(smoothing) if smoothing.ndim else smoothing
-        shape = jnp.where(cell < pairs * self.topics, own_cells(counts) + prior, 0)
-        logs = draws.log_gamma(key, shape, cell, large=True).reshape(part, -1)
-        if state.loads is not None and data.rates is not None:
-            padded = jnp.pad(data.rates, ((0, 0), (0, spare // self.topics)))
-            own = lax.dynamic_slice_in_dim(padded, cell[0] // self.topics, part, axis=1)
-            logs = stored(logs - rates.log_gamma_rate(state.loads, own))
-        weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
-        # Stored, or each sum over pairs would be fused, and so rounded, by the number of shards.
-        weights = stored(lax.all_gather(weights, SHARDS, tiled=True)[: self.pairs])
-        return stored(weights * stored(1 / weights.sum(axis=0)))
+    ) -> Float[Array, "pairs padded"]:
+        """Multiples of the topics, from their posterior, as wide as the search."""
+        given = state.pair_counts, smoothing, data.pairs, data.rates, state.loads
+        return draw_topics(key, *given, power, self.search.padded)
 
     def _cells(self, document: Array, topic: Array) -> Array:
         return document * self.search.padded + topic
@@ -240,7 +222,8 @@ class TopicKernel:
         return tokens.first_document + jnp.arange(self.documents)
 
     def _own_languages(self, data: TopicData) -> Int[Array, " documents"]:
-        assert data.language is not None
+        if data.language is None:
+            return jnp.zeros(self.documents, jnp.int32)
         return take(data.language, self._own_documents(data.tokens))
 
     def _with_loads(
@@ -283,17 +266,18 @@ class TopicKernel:
     ) -> tuple[Array, Array, Array]:
         """Apply `move` to each block in use, and count the pairs' topics over all shards."""
 
-        def visit(block: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
-            moved, document_counts, pair_counts = carry
-            drawn, document_counts = move(block, assignments[block], document_counts)
-            cells = tokens.word[block] * self.topics + drawn
-            moved = lax.dynamic_update_index_in_dim(moved, drawn, block, 0)
-            return moved, document_counts, add(pair_counts, cells)
+        def visit(block: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+            drawn, counts = move(block, assignments[block], carry[1])
+            return lax.dynamic_update_index_in_dim(carry[0], drawn, block, 0), counts
 
+        def tally(block: Array, counts: Array) -> Array:
+            return add(counts, tokens.word[block] * self.topics + moved[block])
+
+        start = jnp.zeros_like(assignments), document_counts
+        moved, document_counts = lax.fori_loop(0, tokens.blocks, visit, start)
+        # In a pass of their own, the counts do not crowd the topics out of the cache.
         empty = jnp.zeros(self.pairs * self.topics, jnp.int32)
-        moved, document_counts, pair_counts = lax.fori_loop(
-            0, tokens.blocks, visit, (jnp.zeros_like(assignments), document_counts, empty)
-        )
+        pair_counts = lax.fori_loop(0, tokens.blocks, tally, empty)
         return moved, document_counts, lax.psum(pair_counts.reshape(-1, self.topics), SHARDS)
 
     def _tallies(self, state: TopicState, data: TopicData) -> tuple[CountHistogram, CountHistogram]:
@@ -341,13 +325,12 @@ class Collapsed(TopicKernel):
         data: TopicData,
         alpha: Array,
         beta: Array,
-        exposures: Float[Array, "languages topics"] | None,
+        exposures: Float[Array, "languages topics"],
     ) -> tuple[Array, Array, Array]:
         tokens = data.tokens
         lanes = tokens.word.shape[-1]
         in_then_out = jnp.repeat(jnp.array([1, -1]), lanes)
-        if exposures is not None:
-            scales, languages = self.search.widen(1 / exposures), self._own_languages(data)
+        scales, languages = self.search.widen(1 / exposures), self._own_languages(data)
 
         # A row's draw is counted in the next step. Used at once, XLA would fuse the search into
         # every consumer and repeat it.
@@ -356,7 +339,7 @@ class Collapsed(TopicKernel):
             document, word, leaving, uniforms = row
             cells = jnp.concatenate([self._cells(last_document, last_drawn), leaving])
             counts = add(counts, cells, in_then_out)
-            scaled = None if exposures is None else (scales, take(languages, document))
+            scaled = scales, take(languages, document)
             drawn = self.search.draw(uniforms, counts, alpha, beta, document, word, scaled)
             return (counts, document, drawn), last_drawn
 
@@ -380,16 +363,14 @@ class Uncollapsed(TopicKernel):
         data: TopicData,
         alpha: Array,
         beta: Array,
-        exposures: Float[Array, "languages topics"] | None,
+        exposures: Float[Array, "languages topics"],
     ) -> tuple[Array, Array, Array]:
         tokens = data.tokens
         theta_key, token_key = jax.random.split(key)
         shape = self.table(state.document_counts + alpha)
         counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
         theta = draws.dirichlet(theta_key, shape, counter=counter)
-        if exposures is not None:
-            theta /= take(exposures, self._own_languages(data))
-        theta = self.search.widen(theta)
+        theta = self.search.widen(theta / take(exposures, self._own_languages(data)))
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:
             document, word, number = (slots[block].ravel() for slots in tokens[:3])

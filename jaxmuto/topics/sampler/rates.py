@@ -45,19 +45,19 @@ def draw_loads(
     """From their posterior given the topics, with lambda summed over each topic's pairs."""
     shapes = jnp.vstack([counts, jnp.broadcast_to(total_smoothing, counts.shape[1:])])
     logs = draws.log_gamma(key, shapes)
-    return Loads(counts, jnp.exp(logs[:-1]) / exposures, logs[-1])
+    return Loads(counts, jnp.exp(logs[:-1]) / jnp.maximum(exposures, _LEAST), logs[-1])
 
 
-def log_gamma_rate(loads: Loads, rates: Rates) -> Float[Array, "pairs topics"]:
+def gamma_rate(loads: Loads, rates: Rates) -> Float[Array, "pairs topics"]:
     """Of each cell's gamma, for the pairs of `rates`."""
     terms = (own[:, None] * load for own, load in zip(rates, loads.loads, strict=True))
-    return jnp.log(sum(terms, jnp.exp(loads.log_scales) + _LEAST))
+    return sum(terms, jnp.exp(loads.log_scales) + _LEAST)
 
 
 def log_costs(loads: Loads, rates: Rates, pairs: Int[Array, ""]) -> Float[Array, "pairs topics"]:
     """With beta integrated out, λ enters a cell's evidence as Γ(C + λ) / Γ(λ) exp(-λ cost)."""
     in_use = jnp.arange(rates.shape[1])[:, None] < pairs
-    return jnp.where(in_use, log_gamma_rate(loads, rates) - loads.log_scales, 0)
+    return jnp.where(in_use, jnp.log(gamma_rate(loads, rates)) - loads.log_scales, 0)
 
 
 def smoothing_slope(loads: Loads, rates: Rates, pairs: Int[Array, ""]) -> Float[Array, ""]:
@@ -80,7 +80,7 @@ def log_evidence_change(
     """
     totals = pair_counts.sum(axis=0)
     in_use = jnp.arange(len(pair_counts))[:, None] < pairs
-    cells = jnp.where(in_use, (pair_counts + smoothing) * log_gamma_rate(loads, rates), 0)
+    cells = jnp.where(in_use, (pair_counts + smoothing) * jnp.log(gamma_rate(loads, rates)), 0)
     by_language = jax.scipy.special.xlogy(loads.counts, loads.loads)
     by_language -= gammaln(jnp.maximum(loads.counts, 1))
     by_topic = by_language.sum(axis=0) - cells.sum(axis=0) + gammaln(totals + mass)

@@ -1,4 +1,8 @@
-"""The shapes in which a sweep works: timed on a Zen 5 CPU, and at 50 topics on an H100."""
+"""The shapes in which a sweep works: timed on a Zen 5 CPU, and at 50 topics on an H100.
+
+The CPU's are within a tenth of the best with AVX2 and with AVX-512, and fill Arm's registers too.
+So they depend neither on the processor nor on a timing.
+"""
 
 from typing import NamedTuple
 
@@ -21,8 +25,8 @@ def tuning(topics: int, platform: str) -> Tuning:
     if jax.__version_info__ < (0, 12):
         # Each operation of a loop's step is dispatched on its own, so few and large ones win.
         return Tuning(32, 128, one_fold) if topics <= 256 else Tuning(256, 16, one_fold)
-    # The loop is one function, so a row can be small enough for the first cache.
-    if topics <= 16:
-        return Tuning(32, 128, one_fold)
-    widths = (32, 8) if topics <= 32 else (64, 8) if topics <= 512 else (256, 64, 16, 4)
-    return Tuning(256, 32 if topics <= 128 else 16, widths)
+    # The loop is one function, so a row's weights can be stored in the first cache.
+    parts = -(-topics // (128 if topics <= 2048 else 256))
+    width = 8 if topics <= 64 else 16
+    top = max(16, -(-topics // (parts * width)) * width)
+    return Tuning(64, 64 if topics <= 64 else 32 if topics <= 256 else 16, (top, width))

@@ -71,7 +71,7 @@ class Corpus:
         list(in_threads(lambda part: np.copyto(part[0], places.take(part[0])), parts))
         return cls(ids, [vocabulary[word] for word in order], *_concatenated(parts))
 
-    def _parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[Part]:
         """Runs of documents whose temporary arrays stay small."""
         cuts = np.searchsorted(self.offsets, range(_BLOCK_TOKENS, len(self.words), _BLOCK_TOKENS))
         for start, end in pairwise([0, *np.unique(cuts).tolist(), len(self.offsets) - 1]):
@@ -81,7 +81,7 @@ class Corpus:
     @cached_property
     def _frequencies(self) -> Int64[np.ndarray, " vocabulary"]:
         size = len(self.vocabulary)
-        counts = in_threads(lambda part: np.bincount(part[0], minlength=size), self._parts())
+        counts = in_threads(lambda part: np.bincount(part[0], minlength=size), self.parts())
         return sum(counts, np.zeros(size, np.int64))
 
     def frequencies(self) -> Int64[np.ndarray, " vocabulary"]:
@@ -109,7 +109,7 @@ class Corpus:
         def recoded(part: Part) -> Part:
             return without_gaps((table.take(part[0], axis=0).ravel(), table.shape[1] * part[1]))
 
-        parts = list(in_threads(recoded, self._parts()))
+        parts = list(in_threads(recoded, self.parts()))
         return Corpus(self.ids, list(vocabulary), *_concatenated(parts))
 
     def restrict(self, vocabulary: Sequence[str]) -> "Corpus":
@@ -127,4 +127,4 @@ class Corpus:
             rows = np.repeat(np.arange(documents, dtype=np.int32), np.diff(offsets))
             return count_pairs(rows, words, (documents, len(self.vocabulary)))
 
-        return vstack(list(in_threads(counted, self._parts())), format="csr")
+        return vstack(list(in_threads(counted, self.parts())), format="csr")

@@ -24,6 +24,7 @@ from scipy import sparse
 
 from jaxmuto.sampling.devices import jit_for, platform
 from jaxmuto.sampling.isolation import IsolatedPool
+from jaxmuto.text.cores import in_threads
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics.corpora import TermVocabulary
 from jaxmuto.topics.matching.pairing import Pairing
@@ -31,6 +32,7 @@ from jaxmuto.topics.matching.pairing import Pairing
 _WIDTH = 16
 """A document's distinct words are cut into segments of this many, so any length fits one shape."""
 _CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384
+_BLOCK_DOCUMENTS = 4096
 _SHORTEST_LOAN = 4
 """Shorter words of plain lower-case letters are spelt alike by chance."""
 
@@ -184,9 +186,15 @@ def word_topic_counts(
 
     An unmatched word has a flat row of `likelihood`, so its topics follow its documents' alone.
     """
-    ratios = counts.astype(np.float32)
-    ratios.data /= mixtures(ratios, proportions, likelihood)
-    return ((ratios.T @ proportions) * likelihood).astype(np.float32)
+
+    def in_block(start: int) -> np.ndarray:
+        rows = slice(start, start + _BLOCK_DOCUMENTS)
+        ratios = counts[rows].astype(np.float32)
+        ratios.data /= mixtures(ratios, proportions[rows], likelihood)
+        return ratios.T @ proportions[rows]
+
+    blocks = in_threads(in_block, range(0, counts.shape[0], _BLOCK_DOCUMENTS))
+    return (sum(blocks) * likelihood).astype(np.float32)
 
 
 def mixtures(

@@ -19,15 +19,15 @@ def test_every_token_has_one_slot_in_its_documents_order(sizes, shards, lanes, d
     layout = packing.plan(room, bounds, 4, lanes, distinct)
     tokens = packing.pack(words, lengths, bounds, layout, 7, distinct)
 
-    real = tokens.number >= 0
+    in_use = np.arange(layout.blocks) < tokens.blocks[:, None]
+    real = (tokens.number >= 0) & in_use[..., None, None]
     assert sorted(tokens.number[real]) == list(range(len(words)))
     np.testing.assert_array_equal(tokens.word[real], words[tokens.number[real]])
     document = (tokens.document + tokens.first_document[:, None, None, None])[real]
     np.testing.assert_array_equal(
         document, np.repeat(range(len(room)), lengths)[tokens.number[real]]
     )
-    shard, block, row, _ = np.nonzero(real)
-    assert (block < tokens.blocks[shard]).all()
+    _, block, row, _ = np.nonzero(real)
     for own in (document == number for number in range(len(room)) if distinct):
         assert (np.diff((block * layout.rows + row)[own]) > 0).all()
         assert (np.diff(tokens.number[real][own]) == 1).all()

@@ -1,30 +1,51 @@
 """Count the words that stand around each word of a corpus."""
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Int, UInt32
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from jaxmuto.text.corpus import Corpus
 
+MOST_PLACES = 1500
 _CHUNK_TOKENS = 2**14
 
 
+def _hashes(
+    words: Int[np.ndarray, " tokens"], offsets: Int[np.ndarray, " _"]
+) -> UInt32[np.ndarray, " tokens"]:
+    """Evenly spread numbers that follow from a token's document, wherever that stands."""
+    sums = np.concatenate([np.zeros(1, np.uint32), np.cumsum(words + 1, dtype=np.uint32)])
+    starts, ends = sums[offsets[:-1]], sums[offsets[1:]]
+    return (sums[1:] + np.repeat(ends * 7919 - starts * 7920, np.diff(offsets))) * 2654435761
+
+
 class Neighbours:
-    """Where each word occurs, and which of `columns` stand within `reach` terms of that place."""
+    """Where each word occurs, and which of `columns` stand within `reach` terms of that place.
+
+    A common word keeps a sample of its places, so the counting does not grow with the corpus.
+    """
 
     def __init__(self, corpus: Corpus, columns: Int[np.ndarray, " columns"], reach: int) -> None:
         self.width, self.reach = len(columns), reach
         # One more column takes the other words, and the gaps that keep documents apart.
-        column = np.full(len(corpus.vocabulary), self.width, np.int32)
+        column = np.full(len(corpus.vocabulary), self.width, np.min_scalar_type(self.width))
         column[columns] = np.arange(self.width)
-        gaps = reach * np.arange(1, len(corpus.ids) + 1)
-        places = np.arange(len(corpus.words)) + np.repeat(gaps, np.diff(corpus.offsets))
-        text = np.full(len(places) + reach * (len(gaps) + 1), self.width, np.int32)
-        text[places] = column[corpus.words]
-        self._text = text
+        size = len(corpus.words) + reach * (len(corpus.ids) + 1)
+        self._text = np.full(size, self.width, column.dtype)
+        chances = MOST_PLACES / np.maximum(corpus.frequencies(), MOST_PLACES)
+        bounds = (chances * (2**32 - 1)).astype(np.uint32)
+        sampled, start = [], 0
+        for words, offsets in corpus.parts():
+            gaps = start + reach * np.arange(1, len(offsets))
+            places = np.arange(len(words)) + np.repeat(gaps, np.diff(offsets))
+            self._text[places] = column.take(words)
+            kept = np.flatnonzero(_hashes(words, offsets) <= bounds.take(words))
+            sampled.append((words.take(kept), places.take(kept)))
+            start += len(words) + reach * len(gaps)
+        words, places = map(np.concatenate, zip(*sampled, strict=True))
         by_word = sparse.csr_array(
-            (np.ones(len(places), bool), (corpus.words, places)), (len(column), len(text))
+            (np.ones(len(words), bool), (words, places)), (len(column), size)
         )
         self._starts, self._places = by_word.indptr, by_word.indices
 

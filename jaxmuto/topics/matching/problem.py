@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,16 @@ class Solution(NamedTuple):
     tests: list[TieTest]
 
 
+def _side_by_side(counts: Sequence[sparse.csr_array]) -> sparse.csr_array:
+    """All documents x all languages' words, in a fraction of `block_diag`'s time and memory."""
+    *starts, width = accumulate((own.shape[1] for own in counts), initial=0)
+    blocks = [
+        sparse.csr_array((own.data, own.indices + start, own.indptr), (own.shape[0], width))
+        for own, start in zip(counts, starts, strict=True)
+    ]
+    return sparse.vstack(blocks, format="csr")
+
+
 class MatchingProblem:
     """The corpora on the devices, ready to have their topics sampled under any matching."""
 
@@ -77,10 +88,10 @@ class MatchingProblem:
         room = (
             first + sum(others) if isinstance(settings, UnionSettings) else min(first, sum(others))
         )
-        self._counts = sparse.block_diag([side.counts for side in sides], format="csr")
+        counts = _side_by_side([side.counts for side in sides])
         self.language = np.repeat(np.arange(len(sides)), [len(x.corpus.ids) for x in sides])
         self._sampler = EStep(
-            self._counts,
+            counts,
             settings.topics,
             room,
             mesh,
@@ -135,7 +146,8 @@ class MatchingProblem:
                 e_step = self._custom_e_step
                 if hasattr(e_step, "under"):
                     e_step = e_step.under(self.language, pairing.rates)
-                return e_step(pairing.count(self._counts), settings, number).flat()
+                counts = _side_by_side([side.counts for side in self.sides])
+                return e_step(pairing.count(counts), settings, number).flat()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair
             program = self.priors.program(pairing) if self.priors else None

@@ -79,7 +79,7 @@ class TieTest:
         failed = Ties(crossed.diagonal(), self._testable(proportions)).failed(least)
         for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
             topics = failed & (crossed.max(axis=axis) < _ELSEWHERE * least)
-            inside, holders = words.T @ own[:, topics].sum(axis=1), words.sum(axis=0)
+            inside, holders = words.T @ own[:, topics].sum(axis=1), np.bincount(words.indices)
             usual = inside.sum() / holders.sum()
             found.append((inside / holders - usual) / max(1 - usual, 1e-6))
         return found

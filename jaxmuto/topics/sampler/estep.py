@@ -13,6 +13,7 @@ from jaxmuto.errors import InputError
 from jaxmuto.sampling.devices import check_memory, divide_chains, group_count, platform, shard_count
 from jaxmuto.sampling.driver import chunk_ends, run_chains, to_host
 from jaxmuto.sampling.monitor import Monitor
+from jaxmuto.text.cores import in_threads
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.sampler import packing
 from jaxmuto.topics.sampler.estimates import Estimates, SweepCounts, as_tables
@@ -24,7 +25,7 @@ from jaxmuto.topics.settings import Schedule
 if TYPE_CHECKING:
     from jaxmuto.sampling.priors import PriorProgram
 
-_DRAWN_DOCUMENTS = 4096
+_DRAWN_DOCUMENTS = 2048
 _MOST_DRAWS, _KEPT_CELLS = 16, 2**23
 
 
@@ -65,8 +66,8 @@ class EStep:
         keep_order: bool = False,
     ) -> None:
         # Ordered by a hash of their words, documents sample alike however the files list them.
-        codes = np.random.default_rng(0).integers(2**32, size=counts.shape[1])
-        hashes = (counts.astype(np.int64) @ codes) % 2**32
+        codes = np.random.default_rng(0).integers(2**32, size=counts.shape[1], dtype=np.uint32)
+        hashes = counts.astype(np.int32, copy=False) @ codes.view(np.int32)
         self.order = np.arange(len(hashes)) if keep_order else np.argsort(hashes, kind="stable")
         counts = counts[self.order]
         if not np.issubdtype(counts.dtype, np.integer):
@@ -74,7 +75,7 @@ class EStep:
             counts.data = (counts.data + np.random.default_rng(0).random(counts.nnz)).astype(
                 np.int32
             )
-        self.counts, lengths = counts, counts.sum(axis=1, dtype=np.int64)
+        self.counts, lengths = counts, counts.sum(axis=1).astype(np.int64)
         self.language = None if language is None else language[self.order].astype(np.int32)
         self.mesh = mesh = divide_chains(mesh, chains, corpus_bytes=12 * float(lengths.sum()))
         if lengths.sum() > limits.TOKENS:
@@ -124,15 +125,21 @@ class EStep:
         self, pairing: Pairing
     ) -> tuple[Int[np.ndarray, " tokens"], Int[np.ndarray, " documents"]]:
         """Give each token a pair, or drop it, by its word's chances. Also returns the lengths."""
-        slots, random = pairing.slots(), np.random.default_rng(0)
-        words, lengths = [], []
-        for start in range(0, self.counts.shape[0], _DRAWN_DOCUMENTS):
+        slots = pairing.slots()
+
+        def drawn_for(start: int) -> tuple[np.ndarray, np.ndarray]:
             counts = self.counts[start : start + _DRAWN_DOCUMENTS]
             cells = np.repeat(counts.indices.astype(np.int32) * slots.shape[1], counts.data)
-            drawn = slots.take(cells + random.integers(slots.shape[1], size=len(cells), dtype="u1"))
+            cells += np.random.default_rng(start).integers(
+                slots.shape[1], size=len(cells), dtype="u1"
+            )
+            drawn = slots.take(cells)
             kept = np.flatnonzero(drawn >= 0)
-            words.append(drawn[kept])
-            lengths.append(np.diff(np.searchsorted(kept, counts.sum(axis=1).cumsum()), prepend=0))
+            ends = np.searchsorted(kept, counts.sum(axis=1).cumsum())
+            return drawn.take(kept), np.diff(ends, prepend=0)
+
+        starts = range(0, self.counts.shape[0], _DRAWN_DOCUMENTS)
+        words, lengths = zip(*in_threads(drawn_for, starts), strict=True)
         return np.concatenate(words), np.concatenate(lengths, dtype=np.int32)
 
     def make_room(self, pairs: int) -> None:
@@ -146,7 +153,7 @@ class EStep:
         cells = (layout.documents + 2.0 * self.kernel.pairs) * search.padded
         searching = block * (search.widths[0] + search.padded // search.widths[0])
         slots, chains = layout.blocks * block, -(-chains // group_count(self.mesh))
-        return 4 * (6 * slots + chains * (3 * slots + 6 * cells + searching))
+        return 4 * (6 * slots + chains * (2 * slots + 8 * cells + searching))
 
     def check_memory(self, chains: int) -> None:
         """Refuse at once if this many chains cannot fit."""
@@ -250,7 +257,7 @@ class EStep:
         pairs = np.zeros((chains, kernel.pairs, kernel.topics), np.int32)
         pairs[:, : in_pairs.shape[1]] = np.rint(in_pairs)
         state: Any = (
-            np.zeros((chains, *layout[:4]), np.int32),
+            np.zeros((chains, *layout[:4]), kernel.topic_type),
             documents,
             pairs,
             *(np.full(chains, prior.mean(), np.float32) for prior in (data.alpha, data.smoothing)),

@@ -74,7 +74,7 @@ class ExtensibleTopics(Extensible):
     def program(self, data: TopicData) -> Any:
         lengths = np.asarray(data.lengths)
         document = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-        number, word = np.asarray(data.tokens.number).ravel(), np.asarray(data.tokens.word).ravel()
+        word, number = (np.asarray(x)[: data.tokens.blocks].ravel() for x in data.tokens[1:3])
         observed = word[np.argsort(number)][len(word) - len(document) :]
         language, own_rates = data.language, data.rates
         if language is None or own_rates is None:
@@ -147,7 +147,7 @@ def relabelled(state: Any, step: EStep) -> TopicState:
         )
         chains.append(
             chain._replace(
-                assignments=np.argsort(order).astype(np.int32)[chain.assignments],
+                assignments=np.argsort(order).astype(state.assignments.dtype)[chain.assignments],
                 document_counts=rows[:, [*order, *spare]].reshape(chain.document_counts.shape),
                 pair_counts=pair_counts,
                 loads=loads,

@@ -21,8 +21,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, UInt
 
 from jaxmuto.sampling import concentration, draws
 from jaxmuto.sampling.concentration import CountHistogram
@@ -65,7 +66,7 @@ class TopicData(NamedTuple):
 class TopicState(NamedTuple):
     """The tokens' topics, what follows from them, and sums for the posterior means."""
 
-    assignments: Int[Array, "blocks rows lanes"]
+    assignments: UInt[Array, "blocks rows lanes"]
     document_counts: Int[Array, " document_cells"]
     pair_counts: Int[Array, "pairs topics"]
     alpha: Float[Array, ""]
@@ -100,6 +101,11 @@ class TopicKernel:
         """The number of topics."""
         return self.search.topics
 
+    @property
+    def topic_type(self) -> np.dtype:
+        """The smallest type that holds a token's topic."""
+        return np.min_scalar_type(self.topics - 1)
+
     def init(self, key: Key, data: TopicData) -> TopicState:
         """Random topics, in proportion to the priors' means."""
 
@@ -117,7 +123,8 @@ class TopicKernel:
         beta = self.search.widen(jnp.broadcast_to(beta, (self.pairs, self.topics)))
 
         empty = jnp.zeros(self.documents * self.search.padded, jnp.int32)
-        moved = self._sweep(at_random, data.tokens, jnp.zeros_like(data.tokens.word), empty)
+        unset = jnp.zeros_like(data.tokens.word, self.topic_type)
+        moved = self._sweep(at_random, data.tokens, unset, empty)
         sums = jnp.zeros(moved[1].shape, jnp.float32), jnp.zeros(moved[2].shape, jnp.float32)
         state = TopicState(*moved, data.alpha.mean(), self._mean(data), *sums, jnp.int32(0))
         if data.rates is None:
@@ -268,6 +275,7 @@ class TopicKernel:
 
         def visit(block: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
             drawn, counts = move(block, assignments[block], carry[1])
+            drawn = drawn.astype(self.topic_type)
             return lax.dynamic_update_index_in_dim(carry[0], drawn, block, 0), counts
 
         def tally(block: Array, counts: Array) -> Array:

@@ -5,12 +5,15 @@ two tokens of a document, the stream is cut into lanes of equal length instead. 
 apart while no document is longer than a lane (McNaughton's wrap-around rule), with little padding.
 """
 
+import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int, Int32
 
 Slots = Int32[np.ndarray, "shards blocks rows lanes"]
+_ALIGNMENT = 64
 
 
 class Layout(NamedTuple):
@@ -72,34 +75,31 @@ def pack(
     distinct: bool,
 ) -> Tokens:
     """Fill a layout. Every document's tokens are met in their own order, on any layout."""
-    shape = (layout.shards, layout.blocks * layout.rows * layout.lanes)
-    document, word, number = (
-        np.full(shape, padding, np.int32) for padding in (layout.documents, vocabulary, -1)
-    )
+    document, word, number = (_zeros(layout[:4]) for _ in range(3))
     blocks = np.zeros(layout.shards, np.int32)
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    for shard in range(layout.shards):
-        first, last = bounds[shard : shard + 2]
+    offsets, lanes = np.concatenate([[0], np.cumsum(lengths)]), layout.lanes
+    for shard, (first, last) in enumerate(pairwise(bounds)):
         own, starts = lengths[first:last], offsets[first:last] - offsets[first]
-        slot = np.arange(own.sum(), dtype=np.int32)
-        length = max(-(-len(slot) // layout.lanes), own.max(initial=1) if distinct else 1)
-        token = slot + np.int32(offsets[first])
-        if distinct:
-            lane, position = np.divmod(slot, np.int32(length))
-            slot = position * layout.lanes + lane
-            # A document that wraps is met first at the head of the next lane.
-            for wrapped in np.flatnonzero(starts % length + own > length):
-                span = slice(starts[wrapped], starts[wrapped] + own[wrapped])
-                token[span] = np.roll(token[span], length - starts[wrapped] % length)
-        document[shard, slot] = np.repeat(np.arange(len(own), dtype=np.int32), own)
-        word[shard, slot] = words[token]
-        number[shard, slot] = token
+        length = max(-(-own.sum() // lanes), own.max(initial=1) if distinct else 1)
         blocks[shard] = -(-length // layout.rows)
-    return Tokens(
-        document.reshape(layout[:4]),
-        word.reshape(layout[:4]),
-        number.reshape(layout[:4]),
-        blocks,
-        bounds[:-1].astype(np.int32),
-        np.diff(bounds).astype(np.int32),
-    )
+        numbers = np.arange(offsets[first], offsets[last], dtype=np.int32)
+        # A document that wraps is met first at the head of the next lane.
+        for wrapped in np.flatnonzero(starts % length + own > length) if distinct else ():
+            span = slice(starts[wrapped], starts[wrapped] + own[wrapped])
+            numbers[span] = np.roll(numbers[span], length - starts[wrapped] % length)
+        streams = np.repeat(np.arange(len(own), dtype=np.int32), own), words.take(numbers), numbers
+        paddings = layout.documents, vocabulary, -1
+        for slots, stream, padding in zip((document, word, number), streams, paddings, strict=True):
+            rows = slots[shard, : blocks[shard]].reshape(-1, lanes)
+            stream = np.pad(stream, (0, length * lanes - len(stream)), constant_values=padding)
+            rows[:length] = stream.reshape(lanes, -1).T if distinct else stream.reshape(-1, lanes)
+            rows[length:] = padding
+    firsts, counts = bounds[:-1].astype(np.int32), np.diff(bounds).astype(np.int32)
+    return Tokens(document, word, number, blocks, firsts, counts)
+
+
+def _zeros(shape: tuple[int, ...]) -> Slots:
+    """Aligned, so that CPU devices share them with the host. Blocks not in use take no memory."""
+    size = math.prod(shape)
+    cells = np.zeros(size + _ALIGNMENT, np.int32)
+    return cells[-cells.ctypes.data % _ALIGNMENT // cells.itemsize :][:size].reshape(shape)

@@ -10,6 +10,7 @@ from jaxtyping import Float
 
 from jaxmuto.sampling.devices import check_memory, platform
 from jaxmuto.sampling.monitor import Arrays
+from jaxmuto.text.cores import in_threads
 from jaxmuto.topics.matching.edges import Edges, assign_sparse
 from jaxmuto.topics.matching.pairing import Apart, Pairing
 from jaxmuto.topics.matching.problem import LAST, MATCHED_SHARE, REMEDY, MatchingProblem, Solution
@@ -97,7 +98,7 @@ class Matcher:
     def set_apart(self, apart: Apart, proportions: Proportions) -> Apart:
         """Add the words that keep to the topics whose tie fails, on average over the chains."""
         settings, chains = self.settings, list(zip(*proportions, strict=True))
-        leanings = [self.test.leaning(own, settings.least_tie) for own in chains]
+        leanings = list(in_threads(partial(self.test.leaning, least=settings.least_tie), chains))
         first, second = (
             (own | (np.mean(leaning, axis=0) > settings.apart_leaning))
             & ~np.isin(np.arange(len(own)), vouched)

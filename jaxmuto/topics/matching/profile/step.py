@@ -14,6 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from jaxmuto.sampling.isolation import IsolatedPool
+from jaxmuto.text.cores import in_threads
 from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.edges import Edges, assign_sparse, identical_pairs
 from jaxmuto.topics.matching.pairing import Apart
@@ -106,10 +108,11 @@ class ProfileStep:
         rare = _shared_rare_words(pair.first, pair.second)
         cores = [min(size, CORE_TILES * self.tile) for size in sizes]
         self.widths = [min(most, min(cores) + len(rare)) for most in ANCHORS]
-        self.first, self.second = (
-            TiledSide(side, rare, self.tile, max(cores) + self.widths[-1])
-            for side in (pair.first, pair.second)
-        )
+        room = max(cores) + self.widths[-1]
+        with IsolatedPool(2) as pool:
+            self.first, self.second = pool.map(
+                lambda side: TiledSide(side, rare, self.tile, room), (pair.first, pair.second)
+            )
         self._core_evidence = {
             (r, c): self._evidence(rows, columns)
             for r, rows in enumerate(self.first.tiles[:CORE_TILES])
@@ -141,8 +144,8 @@ class ProfileStep:
 
     def topic_profiles(self, proportions: Sequence[np.ndarray]) -> Topics:
         """Both languages' topic profiles, from their chains x documents x topics proportions."""
-        both = zip((self.first, self.second), proportions, strict=True)
-        return [profiles.topic_profiles(side.presence, own) for side, own in both]
+        both = zip((self.first.presence, self.second.presence), proportions, strict=True)
+        return list(in_threads(lambda own: profiles.topic_profiles(*own), both))
 
     def candidates(
         self, matching: Edges, topics: Topics, apart: Apart, whole: bool

@@ -231,7 +231,7 @@ class ProfileSettings(MatchingSettings):
         0.12, "The tie from which a topic is shared; 0 splits no topic.", ge=0, le=1
     )
     apart_leaning: float = tuned(
-        0.15, "How far a word keeps to unshared topics before it is left unmatched.", gt=0, le=1
+        0.22, "How far a word keeps to unshared topics before it is left unmatched.", gt=0, le=1
     )
 
     def prior_weight(self, name: str) -> float:

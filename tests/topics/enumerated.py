@@ -107,6 +107,7 @@ def sample_toy(
         data = ExtensibleTopics(step.kernel, 2).with_priors(data, priors)
     kernel = kernel(**vars(step.kernel)) if kernel else step.kernel
     found = run_chains(kernel, data, chain_keys(0, chains), sweeps, step.mesh, trace_every=sweeps)
-    numbers = data.tokens.number.ravel()
+    in_use = np.arange(step.layout.blocks) < data.tokens.blocks[:, None]
+    numbers = np.where(in_use[..., None, None], data.tokens.number, -1).ravel()
     order = np.argsort(numbers)[np.count_nonzero(numbers < 0) :]
     return state_numbers(found.state.assignments.reshape(-1, len(numbers))[:, order]), found

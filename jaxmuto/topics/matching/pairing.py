@@ -131,6 +131,9 @@ def _with_lone_words(
     words: Int[np.ndarray, "matched languages"], apart: Sequence[Apart], likely: list[np.ndarray]
 ) -> Int[np.ndarray, "pairs languages"]:
     firsts = np.concatenate([*likely, *(np.flatnonzero(first) for first, _ in apart)])
-    own = [np.setdiff1d(firsts, words[:, 0]), *(np.flatnonzero(second) for _, second in apart)]
+    own: list[np.ndarray] = [
+        np.setdiff1d(firsts, words[:, 0]),
+        *(np.flatnonzero(second) for _, second in apart),
+    ]
     blocks = [np.where(np.arange(len(own)) == n, x[:, None], -1) for n, x in enumerate(own)]
     return np.vstack([words, *blocks], dtype=np.int32)

@@ -60,8 +60,8 @@ class TieTest:
         for side, own in zip(sides, keys, strict=True):
             table = [column.get(own.get(term, ""), -1) for term in side.corpus.vocabulary]
             held = side.corpus.recode(witnesses, np.array(table, np.int32)[:, None]).counts()
-            self._held.append(_presence(held))
-            self._words.append(_presence(side.counts))
+            self._held.append(_Presence(held))
+            self._words.append(_Presence(side.counts))
             self._is_witness.append(np.array([own.get(word) in column for word in side.words]))
 
     def __call__(self, proportions: Sequence[Proportions]) -> Ties:
@@ -76,10 +76,11 @@ class TieTest:
         Such a theme is one side of a topic that fails, and ties with no other topic either.
         """
         crossed, found = self._crossed(proportions), []
-        failed = Ties(crossed.diagonal(), self._testable(proportions)).failed(least)
+        failed = crossed.diagonal() < least
+        failed[failed] = self._testable([own[:, failed] for own in proportions]) >= _TESTABLE
         for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
             topics = failed & (crossed.max(axis=axis) < _ELSEWHERE * least)
-            inside, holders = words.T @ own[:, topics].sum(axis=1), np.bincount(words.indices)
+            inside, holders = words.table.T @ own[:, topics].sum(axis=1), words.holders
             usual = inside.sum() / holders.sum()
             found.append((inside / holders - usual) / max(1 - usual, 1e-6))
         return found
@@ -109,16 +110,18 @@ def _spellings(terms: Sequence[str], roughly: bool) -> dict[str, str]:
     }
 
 
-def _presence(counts: sparse.csr_array) -> sparse.csr_array:
-    ones = np.ones(counts.nnz, np.float32)
-    return sparse.csr_array((ones, counts.indices, counts.indptr), counts.shape)
+class _Presence:
+    """Which documents hold which words, and how many hold each."""
+
+    def __init__(self, counts: sparse.csr_array) -> None:
+        ones = np.ones(counts.nnz, np.float32)
+        self.table = sparse.csr_array((ones, counts.indices, counts.indptr), counts.shape)
+        self.holders = self.table.sum(axis=0)
 
 
-def _typicality(
-    held: sparse.csr_array, proportions: Proportions
-) -> Float[np.ndarray, "words topics"]:
-    observed = held.T @ proportions
-    expected = np.outer(observed.sum(axis=1), observed.sum(axis=0) / max(observed.sum(), 1))
+def _typicality(held: _Presence, proportions: Proportions) -> Float[np.ndarray, "words topics"]:
+    observed = held.table.T @ proportions
+    expected = np.outer(held.holders, observed.sum(axis=0) / max(held.table.nnz, 1))
     return np.maximum(observed - expected, 0) ** 2 / (expected + 0.5)
 
 

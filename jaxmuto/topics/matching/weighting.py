@@ -49,7 +49,7 @@ def balance(
     """
     covered, frequency = _frequencies(pairing, _tokens(pairing, counts))
     sides = zip(pairing.matrices, counts, proportions, strict=True)
-    profile = sum(own.T @ (x.sign().T @ theta) for own, x, theta in sides).astype(np.float64)
+    profile = np.sum([own.T @ (x.sign().T @ theta) for own, x, theta in sides], 0, np.float64)
     profile /= profile.sum(axis=1, keepdims=True)
     surplus = np.zeros(covered.shape)
     for own, chance, rate in zip(surplus[1:], covered[1:], frequency[1:], strict=True):

@@ -69,7 +69,8 @@ class Fitted:
     chain_topics: Float[np.ndarray, "chains topics pairs"]
     """The model's own topics come first: the likeliest chain's, as `fitting` numbers them."""
     alpha: float | Float[np.ndarray, "languages topics"]
-    """What inference uses. Under a user's prior, its mean over each language's documents."""
+    """What inference uses. Under a user's prior, its mean over each language's documents. It is 0
+    where a topic is closed to a language."""
     trace_sweeps: Int[np.ndarray, " points"]
     trace: dict[str, Float[np.ndarray, "chains points"]]
     metrics: dict[str, Any]

@@ -63,7 +63,7 @@ def document_topics(
     return DocumentTopics(corpus.ids, proportions, excerpts, tokens, float(unknown), metadata)
 
 
-def _in_order(estimates: Estimates, named: int, renumber: bool) -> Estimates:
+def _order(estimates: Estimates, named: int, renumber: bool) -> tuple[np.ndarray, np.ndarray]:
     """The chains from the likeliest down, each with its unnamed topics from the largest down.
 
     A user's sites may be indexed by topic in any way, so topics that have some keep their numbers.
@@ -71,7 +71,7 @@ def _in_order(estimates: Estimates, named: int, renumber: bool) -> Estimates:
     chains = np.argsort(-estimates.trace["log_joint"][:, -1], kind="stable")
     sizes = estimates.pair_counts.sum(axis=1)[chains] * renumber
     sizes[:, :named] = np.inf
-    return estimates.select(chains, np.argsort(-sizes, axis=1, kind="stable"))
+    return chains, np.argsort(-sizes, axis=1, kind="stable")
 
 
 def _language_alpha(best: Estimates, problem: MatchingProblem) -> float | np.ndarray:
@@ -99,18 +99,25 @@ def fit(
     sides, priors = extensions.prepare(list(corpora.values()), settings)
     pairs, dictionaries = knowledge.language_pairs(sides, settings)
     problem = MatchingProblem(sides, pairs, settings, mesh, monitor, extensions.e_step, priors)
-    pairing, matchings, estimates, candidates, tests = _METHODS[type(settings)](problem, settings)
+    solution = _METHODS[type(settings)](problem, settings)
+    pairing, matchings, estimates, candidates, tests, closed = solution
     names = tuple(extensions.keywords)
     has_sites = extensions.priors or (estimates.sites and estimates.sites.sites)
-    estimates = _in_order(estimates, len(names), renumber=not has_sites)
+    chains, numbers = _order(estimates, len(names), renumber=not has_sites)
+    estimates = estimates.select(chains, numbers)
+    del solution
     best, trace = estimates.select(np.arange(1)), estimates.trace
     topics = estimates.topics(pairing, problem.language)
-    alpha = _language_alpha(best, problem)
+    alpha = usual_alpha = _language_alpha(best, problem)
+    is_open = np.ones((len(sides), settings.topics), bool)
+    if closed is not None:
+        is_open = ~closed[:, numbers[0]]
+        alpha = alpha * is_open
     infer = Inference(sides, pairing, topics[0], alpha, settings.inference_steps, mesh)
     word_topics = problem.word_topic_counts(pairing, best)
     first, *others = (own[0] for own in problem.proportions(best))
     tested = (test([first, other]) for test, other in zip(tests, others, strict=True))
-    ties = Ties(*map(np.stack, zip(*tested, strict=True)))
+    ties = Ties(*(np.stack(own) * (is_open[0] & is_open[1:]) for own in zip(*tested, strict=True)))
 
     languages: dict[str, Language] = {}
     by_language: dict[str, Any] = {}
@@ -135,7 +142,7 @@ def fit(
     metrics = {
         "pairs": int(((pairing.words >= 0).sum(axis=1) > 1).sum()),
         "log_joint_per_token": float(trace["log_joint"][0, -1]),
-        "alpha_per_topic": float(np.mean(alpha)),
+        "alpha_per_topic": float(np.mean(usual_alpha)),
         "lambda_per_pair": float(best.smoothing[0]),
         "languages": by_language,
         "resolved": _resolved(problem, knowledge, extensions),

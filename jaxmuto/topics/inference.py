@@ -6,7 +6,7 @@ Starting from equal proportions, each step sets
 
 where phi is the topics in the document's language. The fixed point approximates the posterior mean:
 each token's topic is replaced by its expectation. It is deterministic, and a document's proportions
-depend on no other document.
+depend on no other document. A topic whose alpha is 0 starts at 0, and stays there.
 """
 
 from collections.abc import Iterator, Sequence
@@ -54,7 +54,7 @@ def _fold_in(
         ratio = count / jnp.maximum(product("swk,sk->sw", likelihood, theta), 1e-30)
         return alpha + theta * _sum_between(product("sw,swk->sk", ratio, likelihood), *bounds)
 
-    theta = lax.fori_loop(0, steps, update, jnp.ones((len(word), table.shape[1]), table.dtype))
+    theta = lax.fori_loop(0, steps, update, jnp.tile(jnp.sign(alpha), (len(word), 1)))
     return theta / theta.sum(axis=1, keepdims=True)
 
 

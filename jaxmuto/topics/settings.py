@@ -194,7 +194,7 @@ class ProfileSettings(MatchingSettings):
     chains: int = _with_default("chains", 4)
     lambda_per_pair: float = _with_default("lambda_per_pair", 0.1)
     weigh_terms: bool = _with_default("weigh_terms", True)
-    inference_steps: int = _with_default("inference_steps", 4)
+    inference_steps: int = _with_default("inference_steps", 3)
 
     matching_per_chain: bool = Field(
         default=False,
@@ -222,7 +222,7 @@ class ProfileSettings(MatchingSettings):
         0.25, "Without `pairs`, the score above which a pair is kept.", ge=0, le=1
     )
     rate_power: float = tuned(
-        0.5,
+        0.3,
         "The power of a word's relative frequency that is put down to its language.",
         ge=0,
         le=1,

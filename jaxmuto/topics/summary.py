@@ -47,9 +47,8 @@ def sharing(fitted: Fitted) -> list[Sharing]:
     for topic, prevalence in enumerate(table.T):
         present = prevalence >= PRESENT * prevalence.max()
         broken = failed[:, topic] & present[1:] & present[0]
-        ratio = prevalence[1:] / prevalence[0]
-        present[1:] &= ~(broken & (ratio <= _FUSED))
-        present[0] &= not (broken & (ratio >= 1 / _FUSED)).any()
+        present[1:] &= ~(broken & (prevalence[1:] <= _FUSED * prevalence[0]))
+        present[0] &= not (broken & (prevalence[0] <= _FUSED * prevalence[1:])).any()
         tied = passed[:, topic] & present[1:] & present[0]
         status: Status
         if present.sum() == 1:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from jaxmuto.errors import InputError
@@ -54,6 +54,8 @@ class Solution(NamedTuple):
     candidates: list[Edges]
     """Ranked translations from the first language into each other one."""
     tests: list[TieTest]
+    closed: Bool[np.ndarray, "languages topics"] | None = None
+    """The likeliest chain's topics that a language may not use, since its side failed the test."""
 
 
 def _side_by_side(counts: Sequence[sparse.csr_array]) -> sparse.csr_array:

@@ -19,6 +19,10 @@ from jaxmuto.topics.matching.edges import Edges
 
 _LETTERS, _SHORTEST = 6, 4
 _TESTABLE = 0.25
+_CLEARLY = 1 / 3
+"""Of the least tie. Between the two, many topics are one theme on different events."""
+_LOPSIDED = 3.0
+"""A topic with this multiple of the other language's prevalence has words that the other lacks."""
 _ELSEWHERE = 2.5
 """The best of many ties is higher by chance, and must pass this multiple of the least tie."""
 PRESENT = 0.2
@@ -39,8 +43,8 @@ class Ties(NamedTuple):
         return self.strength >= least
 
     def failed(self, least: float) -> Bool[np.ndarray, "*others topics"]:
-        """Whether they show two. Few witnesses tie even a true topic weakly, and fail none."""
-        return (self.strength < least) & (self.testable >= _TESTABLE)
+        """Whether they clearly show two. Few witnesses tie any topic weakly, and fail none."""
+        return (self.strength < _CLEARLY * least) & (self.testable >= _TESTABLE)
 
 
 class TieTest:
@@ -73,13 +77,16 @@ class TieTest:
     ) -> list[Float[np.ndarray, " words"]]:
         """How far each word keeps to themes that the other language lacks: 0 is usual, 1 wholly.
 
-        Such a theme is one side of a topic that fails, and ties with no other topic either.
+        Such a theme is one side of a topic that is weakly tied, and ties with no other topic either,
+        or the far larger side of any topic.
         """
         crossed, found = self._crossed(proportions), []
         failed = crossed.diagonal() < least
         failed[failed] = self._testable([own[:, failed] for own in proportions]) >= _TESTABLE
+        prevalence = [own.mean(axis=0) for own in proportions]
         for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
             topics = failed & (crossed.max(axis=axis) < _ELSEWHERE * least)
+            topics |= prevalence[1 - axis] > _LOPSIDED * prevalence[axis]
             inside, holders = words.table.T @ own[:, topics].sum(axis=1), words.holders
             usual = inside.sum() / holders.sum()
             found.append((inside / holders - usual) / max(1 - usual, 1e-6))

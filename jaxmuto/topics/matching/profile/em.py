@@ -156,10 +156,11 @@ def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solut
     matchings = [own.matching for own in found]
     problem.check_sizes(matchings)
     pairing = _pairing(problem, found, proportions, settings)
-    estimates = split_fused(
+    estimates, closed = split_fused(
         problem, pairing, problem.e_step(pairing, LAST), tests, settings.least_tie
     )
-    return Solution(pairing, matchings, estimates, [own.translations for own in found], tests)
+    candidates = [own.translations for own in found]
+    return Solution(pairing, matchings, estimates, candidates, tests, closed)
 
 
 def _match(

@@ -1,6 +1,7 @@
-"""Split the topics that the last E-step leaves fused, into a topic for each of their languages.
+"""Part the sides of the topics that the last E-step leaves fused.
 
-The number of topics stays: for each split, the two most alike of the others become one.
+A small side is closed to its language. Two large sides become a topic each, and the number of topics
+stays: for each such split, the two most alike of the others become one.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ from jaxmuto.topics.sampler.estimates import Estimates
 
 _MOST_SPLIT = 0.2
 """Of the topics."""
+_SMALL = 1.0
+"""Of a mean topic's prevalence."""
 _MERGE_CANDIDATES = 4
 
 
@@ -25,10 +28,10 @@ def split_fused(
     estimates: Estimates,
     tests: Sequence[TieTest],
     least_tie: float,
-) -> Estimates:
-    """`estimates`, with the fused topics of the likeliest chain split."""
+) -> tuple[Estimates, Bool[np.ndarray, "languages topics"] | None]:
+    """`estimates` with the likeliest chain's fused topics split, and its closed sides."""
     if (estimates.sites and estimates.sites.sites) or (problem.priors and problem.priors.function):
-        return estimates  # A user's program refers to the topics by their numbers.
+        return estimates, None  # A user's program refers to the topics by their numbers.
     chain = int(np.argmax(estimates.trace["log_joint"][:, -1]))
     best = estimates.select(np.array([chain]))
     proportions = [own[0] for own in problem.proportions(best)]
@@ -43,15 +46,23 @@ def split_fused(
     unnamed = np.arange(failed.shape[1]) >= (len(problem.priors.keywords) if problem.priors else 0)
     fused = np.argwhere(unnamed & failed & (smaller > PRESENT * np.maximum(first, others)))
     if not len(fused):
-        return estimates
+        return estimates, None
 
     words = problem.word_topic_counts(pairing, best)
     by_language = np.stack([own.T @ x[0] for own, x in zip(pairing.matrices, words, strict=True)])
     documents, pairs = best.document_counts[0], best.pair_counts[0]
     free = unnamed & ~failed.any(axis=0)
     fused = fused[np.argsort(-smaller[*fused.T], kind="stable")]
-    for other, topic in fused[: min(int(_MOST_SPLIT * len(free)), free.sum() // 2)]:
-        kept, spare = _most_alike(pairs, free)
+    closed = np.zeros((len(proportions), len(free)), bool)
+    room = min(int(_MOST_SPLIT * len(free)), free.sum() // 2)
+    for other, topic in fused:
+        if not room or smaller[other, topic] < _SMALL / len(free):
+            # The first language keeps a topic that further languages share through it.
+            is_first = len(others) == 1 and first[topic] < others[0][topic]
+            closed[0 if is_first else other + 1, topic] = True
+            continue
+        (kept, spare), room = _most_alike(pairs, free), room - 1
+        closed[:, spare], closed[other + 1, [topic, spare]] = True, [True, False]
         free[[kept, spare]] = False
         own = by_language[other + 1, :, topic]
         parts = problem.language == other + 1, own / (by_language[..., topic].sum(axis=0) + 1e-20)
@@ -65,7 +76,7 @@ def split_fused(
         own[:] = 0
     in_documents, in_pairs = estimates.document_counts.copy(), estimates.pair_counts.copy()
     in_documents[chain], in_pairs[chain] = documents, pairs
-    return estimates._replace(document_counts=in_documents, pair_counts=in_pairs)
+    return estimates._replace(document_counts=in_documents, pair_counts=in_pairs), closed
 
 
 def _most_alike(

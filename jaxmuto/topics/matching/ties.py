@@ -36,7 +36,8 @@ class Ties(NamedTuple):
 
     strength: Float[np.ndarray, "*others topics"]
     testable: Float[np.ndarray, "*others topics"]
-    """The part of the topic's typical words that are witnesses, on the side where that is less."""
+    """The part of the topic's typical words that are witnesses, on the side where that is less, or
+    else the part of all words that are."""
 
     def shared(self, least: float) -> Bool[np.ndarray, "*others topics"]:
         """Whether the witnesses show one theme."""
@@ -102,7 +103,9 @@ class TieTest:
 
     def _testable(self, proportions: Sequence[Proportions]) -> Float[np.ndarray, " topics"]:
         sides = zip(map(_typicality, self._words, proportions), self._is_witness, strict=True)
-        return np.minimum(*(x[kept].sum(axis=0) / (x.sum(axis=0) + 1e-20) for x, kept in sides))
+        parts = (x[kept].sum(axis=0) / (x.sum(axis=0) + 1e-20) for x, kept in sides)
+        # A theme that one corpus lacks has few witnesses for that very reason.
+        return np.maximum(np.minimum(*parts), min(own.mean() for own in self._is_witness))
 
 
 def _spellings(terms: Sequence[str], roughly: bool) -> dict[str, str]:

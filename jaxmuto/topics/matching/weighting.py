@@ -20,7 +20,7 @@ ByPair = Float[np.ndarray, "languages pairs"]
 
 _FULL_WEIGHT_RARITY = 1.5
 """A pair keeps all its tokens from this multiple of the mean inverse document frequency up."""
-_SHORT_AND_LONG = (20, 100)
+SHORT_AND_LONG = (20, 100)
 """Matched tokens in a mean document, between which the weights fade in."""
 _ALIKE_AND_UNLIKE = (0.4, 0.55)
 """Deviations of the log ratios that topics explain: corpora on the same subjects stay below."""
@@ -89,7 +89,7 @@ def _frequencies(pairing: Pairing, tokens: ByPair) -> tuple[ByPair, ByPair]:
 def _strength(pairing: Pairing, counts: Counts) -> float:
     """Short documents cannot spare tokens."""
     length = _tokens(pairing, counts).sum() / sum(x.shape[0] for x in counts)
-    return float(np.interp(length, _SHORT_AND_LONG, (0, 1)))
+    return float(np.interp(length, SHORT_AND_LONG, (0, 1)))
 
 
 def _scaled(pairing: Pairing, weights: ByPair) -> Pairing:

@@ -17,7 +17,7 @@ from jaxmuto.topics.matching.problem import LAST, MATCHED_SHARE, REMEDY, Matchin
 from jaxmuto.topics.matching.profile.splitting import split_fused
 from jaxmuto.topics.matching.profile.step import ProfileStep, device_bytes
 from jaxmuto.topics.matching.ties import TieTest
-from jaxmuto.topics.matching.weighting import balance, with_rates
+from jaxmuto.topics.matching.weighting import SHORT_AND_LONG, balance, with_rates
 from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.settings import ProfileSettings
 
@@ -25,8 +25,9 @@ logger = logging.getLogger(__name__)
 
 PASSES = 3
 """Matchings in one M-step: each gives the next its anchors."""
-LEAST_SHARE = 0.5
-"""Unless `pairs` is set, the topics are over at least this share of the smaller vocabulary."""
+LEAST_SHARES = (0.9, 0.5)
+"""Unless `pairs` is set, the topics are over at least this share of the smaller vocabulary: in short
+documents, and in long ones."""
 WEAK_SEED, WEAK_AGREEMENT, WEAK_SIGNIFICANCE = 10, 0.5, 3.0
 """Below this many pairs, standard deviations or standard errors, a seed earns a warning."""
 WEAK_DOCUMENTS, WEAK_SHARE = 100, 0.1
@@ -190,7 +191,9 @@ def _pairing(
 ) -> Pairing:
     matchings, marginals, _, apart = zip(*found, strict=True)
     counts, weights = [side.counts for side in problem.sides], None
-    sizes, least = [own.shape[1] for own in counts], 0 if settings.pairs else LEAST_SHARE
+    sizes = [own.shape[1] for own in counts]
+    length = sum(own.data.sum() for own in counts) / len(problem.language)
+    least = 0 if settings.pairs else float(np.interp(length, SHORT_AND_LONG, LEAST_SHARES))
     pairing = Pairing.uncertain(matchings, marginals, apart, sizes, least)
     if proportions and settings.weigh_terms:
         weights = balance(pairing, counts, [own[0] for own in proportions])

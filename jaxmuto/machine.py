@@ -1,8 +1,10 @@
 """The cores and the memory that this process may use, which can be less than the machine has."""
 
 import contextlib
+import ctypes
 import math
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,6 +36,12 @@ def memory_limit() -> int:
 
         limits += [resource.getrlimit(own)[0] for own in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return min(limit for limit in limits if limit > 0)
+
+
+def release_free_memory() -> None:
+    """Give back what glibc keeps of freed texts and small arrays, which large arrays cannot use."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)
 
 
 def _variable(name: str) -> list[int]:

@@ -1,9 +1,7 @@
 """The seconds and the peak memory of a command or of a call, and the seconds of its peer."""
 
-import ctypes
 import gc
 import os
-import platform
 import subprocess
 import sys
 import threading
@@ -18,6 +16,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import psutil
+
+from jaxmuto.machine import release_free_memory
 
 DATA = Path(os.environ["JAXMUTO_DATA"]).resolve()
 MEMORY_CAP = 12e9
@@ -73,7 +73,9 @@ class Stopwatch:
 
     def call(self, stage: str, action: Callable[[], T]) -> T:
         """Time a call in this process, and return its result."""
-        _release_free_memory()
+        # Or a stage would fill what earlier ones had freed, and seem to need nothing.
+        gc.collect()
+        release_free_memory()
         process = psutil.Process()
         before = _memory(process)
         result, elapsed, peak = _watched(action, process)
@@ -133,13 +135,6 @@ def _watched(action: Callable[[], T], process: psutil.Process) -> tuple[T, float
         finally:
             finished.set()
     return result, elapsed, peak.result()
-
-
-def _release_free_memory() -> None:
-    """Or a stage would fill what earlier ones had freed, and seem to need nothing."""
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _memory(process: psutil.Process) -> int:

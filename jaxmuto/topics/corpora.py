@@ -11,6 +11,7 @@ from scipy import sparse
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
+from jaxmuto.machine import release_free_memory
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents, Source, read_documents
 from jaxmuto.text.learning import learn_terms
@@ -106,4 +107,5 @@ def read_corpora(sources: Mapping[str, Source], settings: TextSettings) -> Corpo
             learnt.grammar[[row[w] for w in words]].toarray(), learnt.grammar_kinds
         )
         corpora[label] = Side(label, pipeline, words, corpus, grammar, *kept[label])
+    release_free_memory()
     return {label: corpora[label] for label in sources}

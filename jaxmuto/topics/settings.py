@@ -206,7 +206,7 @@ class ProfileSettings(MatchingSettings):
     wide_context_weight: float = tuned(2.18, "Of the cosine of their wide contexts.")
     grammar_weight: float = tuned(2.63, "Of the cosine of their function words and inflections.")
     topic_profile_weight: float = tuned(1.21, "Of the cosine of their topic profiles.")
-    frequency_weight: float = tuned(0.0, "Of the difference of their log frequencies.")
+    frequency_weight: float = tuned(0.7, "Of the difference of their log frequencies.")
     burstiness_weight: float = tuned(1.38, "Of the difference of their log uses per document.")
     ending_weight: float = tuned(0.57, "Of the affinity of their endings, and of their lengths.")
     hub_weight: float = tuned(0.43, "Of the mean score of each word's other candidates.")

@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from jaxmuto.errors import InputError
+from jaxmuto.machine import release_free_memory
 from jaxmuto.sampling.devices import group_count
 from jaxmuto.sampling.driver import chain_keys
 from jaxmuto.sampling.monitor import Arrays, Monitor
@@ -150,6 +151,7 @@ class MatchingProblem:
                     e_step = e_step.under(self.language, pairing.rates)
                 counts = _side_by_side([side.counts for side in self.sides])
                 return e_step(pairing.count(counts), settings, number).flat()
+            release_free_memory()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair
             program = self.priors.program(pairing) if self.priors else None

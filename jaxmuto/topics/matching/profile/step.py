@@ -33,6 +33,7 @@ ANCHORS = (1024, 2048)
 """The most anchors in the near and in the wide context."""
 _ANCHOR_LETTERS, _ANCHOR_USES = 4, 3
 _LEAST_MARGINAL = 1e-5
+_ALIKE_IN_FREQUENCY = (0.6, 0.9)
 
 Topics = Sequence[Float[np.ndarray, "size words"] | None]
 """Each language's topic profiles, or None before there are any."""
@@ -176,7 +177,8 @@ class ProfileStep:
         )
         near, wide, grammar, topic = weights.views
         weights = weights._replace(
-            views=(near, wide, grammar * self._grammar_trust(matching), topic)
+            views=(near, wide, grammar * self._grammar_trust(matching), topic),
+            usage=(weights.usage[0] * self._frequency_trust(), weights.usage[1]),
         )
         tiles = None if whole else CORE_TILES
         # The first language's views are used once, so only the second's are all held.
@@ -196,6 +198,15 @@ class ProfileStep:
                 yield _score_tile(views, other, *terms), evidence
 
         return (score(*row) for row in enumerate(chain([commonest], rows)))
+
+    def _frequency_trust(self) -> float:
+        """From 0 to 1: how alike the corpora are in their use of the words that they spell alike."""
+        same = self._twins[0][1]
+        words = np.flatnonzero(same >= 0)
+        logs = self.first.usage[words, 0], self.second.usage[same[words], 0]
+        if len(words) < 3 or not all(map(np.ptp, logs)):
+            return 0.0
+        return float(np.interp(np.corrcoef(*logs)[0, 1], _ALIKE_IN_FREQUENCY, (0, 1)))
 
     def _grammar_trust(self, matching: Edges) -> float:
         """From 0 to 1: how well the grammar of half of the pairs foretells that of the others."""

@@ -1,8 +1,8 @@
 """Cross-lingual classification on three benchmarks of short, labelled, unpaired texts.
 
-A linear SVM is trained on one language's topic shares and tested on the other's.
+A linear SVM is trained on one language's topic proportions and tested on the other's.
 
-    python -m experiments.benchmarks.short_texts [BENCHMARK...] [--seeds 3]
+    python -m experiments.benchmarks.short_texts [BENCHMARK...] [--seeds 3] [--encoder NAME]
 """
 
 import argparse
@@ -40,13 +40,14 @@ def accuracies(shares: list[np.ndarray], paths: list[Path]) -> np.ndarray:
     return 100 * np.array([[c.score(x[~t], y[~t]) for x, y, t in labelled] for c in classifiers])
 
 
-def row(name: str, seeds: int) -> list[object]:
+def row(name: str, seeds: int, encoder: str | None) -> list[object]:
     data = Path(os.environ["JAXMUTO_DATA"])
     paths = {code: data / "topics" / name / f"{code}.jsonl.gz" for code in name.split("-")[-2:]}
     dictionary = data / "dictionaries" / "infoctm" / BENCHMARKS[name]
     figures = []
     for seed in range(seeds):
-        model = MuTo(tokenized=True, dictionary=dictionary, seed=seed).fit(paths)
+        prior = {"encoder": encoder} if encoder else {"dictionary": dictionary}
+        model = MuTo(tokenized=True, seed=seed, **prior).fit(paths)
         found = accuracies([own.shares for own in model.documents.values()], [*paths.values()])
         figures.append([len(model.matching), found[0, 1], found[1, 0], found.diagonal().mean()])
     pairs, *scores = np.mean(figures, axis=0)
@@ -57,9 +58,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", nargs="*", default=list(BENCHMARKS))
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--encoder", help="in place of the benchmark's dictionary")
     arguments = parser.parse_args()
     header = ["Benchmark", "Pairs", "From English", "Into English", "Within a language"]
-    print_table(header, (row(name, arguments.seeds) for name in arguments.benchmarks))
+    print_table(
+        header, (row(name, arguments.seeds, arguments.encoder) for name in arguments.benchmarks)
+    )
 
 
 if __name__ == "__main__":

@@ -78,8 +78,7 @@ class TieTest:
     ) -> list[Float[np.ndarray, " words"]]:
         """How far each word keeps to themes that the other language lacks: 0 is usual, 1 wholly.
 
-        Such a theme is one side of a topic that is weakly tied, and ties with no other topic either,
-        or the far larger side of any topic.
+        Such a theme is the far larger side of a topic, or a side that ties with no topic at all.
         """
         crossed, found = self._crossed(proportions), []
         failed = crossed.diagonal() < least

@@ -26,8 +26,8 @@ logger = logging.getLogger(__name__)
 PASSES = 3
 """Matchings in one M-step: each gives the next its anchors."""
 LEAST_SHARES = (0.9, 0.5)
-"""Unless `pairs` is set, the topics are over at least this share of the smaller vocabulary: in short
-documents, and in long ones."""
+"""Unless `pairs` is set, the topics are over at least this share of the smaller vocabulary: in
+short documents, and in long ones."""
 WEAK_SEED, WEAK_AGREEMENT, WEAK_SIGNIFICANCE = 10, 0.5, 3.0
 """Below this many pairs, standard deviations or standard errors, a seed earns a warning."""
 WEAK_DOCUMENTS, WEAK_SHARE = 100, 0.1

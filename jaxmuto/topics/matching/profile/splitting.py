@@ -1,7 +1,7 @@
 """Part the sides of the topics that the last E-step leaves fused.
 
-A small side is closed to its language. Two large sides become a topic each, and the number of topics
-stays: for each such split, the two most alike of the others become one.
+A small side is closed to its language. Two large sides become a topic each, and the number of
+topics stays: for each such split, the two most alike of the others become one.
 """
 
 from collections.abc import Sequence

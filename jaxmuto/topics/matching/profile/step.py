@@ -200,7 +200,7 @@ class ProfileStep:
         return (score(*row) for row in enumerate(chain([commonest], rows)))
 
     def _frequency_trust(self) -> float:
-        """From 0 to 1: how alike the corpora are in their use of the words that they spell alike."""
+        """From 0 to 1: how well the corpora agree on the frequencies of identical words."""
         same = self._twins[0][1]
         words = np.flatnonzero(same >= 0)
         logs = self.first.usage[words, 0], self.second.usage[same[words], 0]

@@ -18,7 +18,8 @@ from experiments.benchmarks import tagger_speed, topic_speed
 from experiments.benchmarks.stopwatch import Stopwatch, labelled, seconds
 from experiments.markdown_table import print_table
 from jaxmuto import MuTo
-from jaxmuto.sampling.devices import core_count, device_mesh
+from jaxmuto.machine import core_count
+from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.sampling.tables import add, take
 from jaxmuto.topics.corpora import read_corpora
 
@@ -52,7 +53,7 @@ def sweeps(counts: sparse.csr_array, mesh):
         ("Wikipedia", counts, 50, 1),
         ("Wikipedia", counts, 50, MANY_CHAINS),
         ("Wikipedia 100 times", large, 50, 1),
-        ("Wikipedia", counts, 1000, 4),
+        ("Wikipedia", counts, 1024, 4),
     ):
         ours = topic_speed.Ours(corpus, topics, mesh, chains)
         yield sweep_row(f"{name}, {topics:,} topics", corpus.sum(), ours)

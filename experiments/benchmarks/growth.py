@@ -18,13 +18,21 @@ DOCUMENTS = {
     "200,000 ten-word documents": [(100_000, 10)],
     "A million words in one document, among short ones": [(1, 10**6), (1000, 100)],
 }
+COPIES = (20, 100)
 SENTENCES = (6000, 60_000)
 ORWELL = ["en", "bg", "cs", "et", "hu", "ro", "sl", "sr"]
 
 
-def every_input(watch: Stopwatch) -> None:
-    documents(watch)
-    sentences(watch)
+def copies(watch: Stopwatch) -> None:
+    """All but the sweeps, on the Wikipedia corpus repeated. The larger has 100 million tokens."""
+    paths = {code: watch.scratch / f"{code}.jsonl" for code in ("en", "de")}
+    for times in COPIES:
+        for code, path in paths.items():
+            lines = read_lines(DATA / f"topics/wikipedia-de-en/{code}.jsonl.gz", "utf-8")
+            texts = [{"text": json.loads(line)["text"]} for line in lines]
+            write_lines(path, [json.dumps(own, ensure_ascii=False) for own in texts] * times)
+        fit = "topics", "fit", *labelled(paths), "--sweeps=2", f"--out={times} copies"
+        watch.command(f"Wikipedia {times} times, `--sweeps 2`", *fit)
 
 
 def documents(watch: Stopwatch) -> None:

@@ -1,10 +1,11 @@
 """Time every stage through the command line and the Python API, and print a Markdown table.
 
-    python -m experiments.benchmarks.stages [topics tags wikipedia growth] [--size small|large]
+    python -m experiments.benchmarks.stages [PART...] [--size small|large]
 
 `topics` and `tags`, the default, each run on a small and a large corpus that the code was not tuned
 to, with a peer beside each stage that has one. `wikipedia` is a whole default fit beside tomotopy.
-`growth` runs whole fits on inputs made to be big or awkward. JAXMUTO_DATA must be set.
+`documents`, `copies` and `sentences` run whole fits on inputs made to be big or awkward.
+JAXMUTO_DATA must be set.
 
 A command's memory is its process's peak. A Python call's, marked `+`, is the rise over what the
 process held before. A ratio above 1 means that the peer took longer.
@@ -21,7 +22,12 @@ from experiments.markdown_table import print_table
 
 SIZES = ("small", "large")
 SIZED = {"topics": topic_stages.every_stage, "tags": tag_stages.every_stage}
-SINGLE = {"wikipedia": topic_stages.wikipedia, "growth": growth.every_input}
+SINGLE = {
+    "wikipedia": topic_stages.wikipedia,
+    "documents": growth.documents,
+    "copies": growth.copies,
+    "sentences": growth.sentences,
+}
 
 
 def measure(part: Callable[..., None], *arguments: str) -> Timings:

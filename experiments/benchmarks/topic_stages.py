@@ -7,19 +7,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gensim
+import numpy as np
 from scipy import sparse
 
 import jaxmuto
 from experiments.benchmarks.stopwatch import DATA, Stopwatch, apart, labelled, seconds
 from experiments.benchmarks.topic_speed import Ours, Peer, token_lists, wikipedia_files
+from jaxmuto.machine import core_count
 from jaxmuto.report.page import write_report
-from jaxmuto.sampling.devices import core_count, device_mesh
+from jaxmuto.sampling.devices import device_mesh
 from jaxmuto.text.files import read_lines, write_lines
 from jaxmuto.topics.corpora import read_corpora
 from jaxmuto.topics.extending import pair_counts
 from jaxmuto.topics.matching.edges import assign_sparse
 from jaxmuto.topics.matching.profile.step import ProfileStep
 from jaxmuto.topics.priors.knowledge import Knowledge
+from jaxmuto.topics.settings import ProfileSettings
 
 TOPICS = jaxmuto.TopicSettings().topics
 SWEEPS, QUERIES, MCCA_PINS = 100, 1000, 100
@@ -73,13 +76,15 @@ def every_stage(watch: Stopwatch, size: str) -> None:
     watch.command("`topics infer`", "topics", "infer", "run", collection, "--out=shares.tsv")
     search = "topics", "search", "run", f"en={queries}", collection, "--out=hits.tsv"
     watch.command("`topics search`", *search)
+    effects = "topics", "effects", "run", *labelled(paths), "--formula=language"
+    watch.command("`topics effects`", *effects, "--out=effects.tsv")
 
     corpora = watch.call("Reading documents", lambda: read_corpora(paths, settings))
     watch.peer("gensim, with no lemmas", seconds(lambda: [*map(Gensim, paths.values())]))
-    matching(watch, corpus, [side for side, _ in corpora.values()])
+    matching(watch, corpus, list(corpora.values()))
     model = jaxmuto.MuTo(**corpus.settings)
     watch.call("`MuTo.fit`, after reading", lambda: model.fit(paths, corpora=corpora))
-    sampling(watch, model, pair_counts(model, paths).ceil().astype("int32"))
+    sampling(watch, model, paths)
     use(watch, model, paths, queries)
 
 
@@ -104,14 +109,17 @@ def whole_fit(watch: Stopwatch, paths: dict[str, Path], settings: dict[str, Any]
     flags = (f"--{name}" if own is True else f"--{name}={own}" for name, own in settings.items())
     fit = "topics", "fit", *labelled(paths), *flags
     watch.command("`topics fit`, empty cache", *fit, "--out=first")
-    watch.command("`topics fit`", *fit, "--out=run")
     # Read in another process, or the lemmas would be cached before reading is timed.
-    watch.peer("tomotopy, 1,000 sweeps", apart(plain_lda, paths, settings))
+    peer = "tomotopy, 1,000 sweeps", apart(plain_lda, paths, settings)
+    watch.command("`topics fit`", *fit, "--out=run")
+    watch.peer(*peer)
+    watch.command("`topics fit --sweeps 2`", *fit, "--sweeps=2", "--out=brief")
+    watch.peer(*peer)
 
 
 def plain_lda(paths: dict[str, Path], settings: dict[str, Any]) -> float:
     corpora = read_corpora(paths, jaxmuto.TopicSettings(**settings))
-    counts = sparse.block_diag([side.counts for side, _ in corpora.values()], format="csr")
+    counts = sparse.block_diag([side.counts for side in corpora.values()], format="csr")
     return seconds(partial(Peer(counts, TOPICS).run, 1000))
 
 
@@ -120,34 +128,37 @@ def matching(watch: Stopwatch, corpus: Corpus, sides: list[Any]) -> None:
 
     def language_pair(pins: Any = (), **chosen: Any) -> Any:
         settings = jaxmuto.TopicSettings(**chosen)
-        [pair], _ = Knowledge.gather(settings, (), pins, (), None).language_pairs(sides, settings)
+        knowledge = Knowledge.gather(settings, [x.language for x in sides], (), pins, (), None)
+        [pair], _ = knowledge.language_pairs(sides, settings)
         pair.prior.evidence(slice(None), slice(None))
         return pair
 
     parallel = {side.language: DATA / corpus.parallel.format(side.language) for side in sides}
-    pins = jaxmuto.load(watch.scratch / "run").pairs[:MCCA_PINS]
+    pins = [row[:2] for row in jaxmuto.load(watch.scratch / "run").matching[:MCCA_PINS]]
     watch.call("Prior: edit distance", language_pair)
     watch.call("Prior: dictionary", lambda: language_pair(dictionary=corpus.dictionary))
     watch.call("Prior: PMI", lambda: language_pair(parallel=parallel))
     watch.call("Prior: MCCA", lambda: language_pair(pins, prior="mcca"))
 
     pair = language_pair(**corpus.settings)
-    step = watch.call("M-step: word contexts", lambda: ProfileStep(pair))
-    weigh = partial(step.candidates, step.seed(), [None, None], whole=True)
+    step = watch.call("M-step: word contexts", lambda: ProfileStep(pair, ProfileSettings()))
+    apart = [np.zeros(len(side.words), bool) for side in sides]
+    weigh = partial(step.candidates, step.seed(), [None, None], apart, whole=True)
     weigh()
-    edges = watch.call("M-step: weights of a pass", weigh)
+    _, edges = watch.call("M-step: weights of a pass", weigh)
     watch.call("M-step: assignment", lambda: assign_sparse(edges))
 
 
-def sampling(watch: Stopwatch, model: jaxmuto.MuTo, counts: sparse.csr_array) -> None:
+def sampling(watch: Stopwatch, model: jaxmuto.MuTo, paths: dict[str, Path]) -> None:
     """The kernels alone, on the counts of the fit's pairs."""
+    counts = pair_counts(model, paths).rint().astype("int32")
     ours = watch.call("Compiling the sweep", lambda: Ours(counts, TOPICS, device_mesh()))
     watch.call(f"{SWEEPS} sweeps", lambda: ours.run(SWEEPS))
     peer = Peer(counts, TOPICS)
     watch.peer("tomotopy", seconds(lambda: peer.run(SWEEPS)))
 
-    model.inference(counts)
-    watch.call("Inference, from counts", lambda: model.inference(counts))
+    words = {label: model.inference.counts(*model.encode(x, label)) for label, x in paths.items()}
+    watch.call("Inference, from counts", lambda: [model.inference(*own) for own in words.items()])
     documents = [peer.model.make_doc(words) for words in token_lists(counts) if words]
     infer = partial(peer.model.infer, documents, iterations=5, workers=core_count())
     watch.peer("tomotopy, 5 sweeps", seconds(infer))
@@ -188,6 +199,11 @@ def use(watch: Stopwatch, model: jaxmuto.MuTo, paths: dict[str, Path], queries: 
     watch.call("`search`", lambda: model.search(queries, "en", paths[other], other))
     watch.call("`evaluate`: coherence and likelihood", lambda: model.evaluate(paths))
     watch.peer("gensim, one language's coherence", seconds(peer.coherence))
+    watch.call("`effects`", lambda: model.effects(paths, "language"))
+    watch.call("`to_frame` of the summary", model.to_frame)
+    watch.call("`to_frame` of the documents", lambda: model.to_frame("documents"))
+    watch.call("`parameter_draws`", model.parameter_draws)
+    watch.call("`simulate`", lambda: model.simulate(other))
     watch.call("Topic report", lambda: write_report(model, watch.scratch / "report.html"))
     watch.call("`MuTo.save`", lambda: model.save(watch.scratch / "saved"))
     watch.call("`MuTo.load`", lambda: jaxmuto.load(watch.scratch / "saved"))

@@ -606,6 +606,8 @@ class MuTo(Estimator):
     def top_words(self, topic: int, language: str, count: int = 10) -> list[tuple[str, float]]:
         """A topic's most typical words in one language, matched or not, with their probabilities.
 
+        A topic that is closed to the language has none.
+
         Parameters
         ----------
         topic
@@ -623,6 +625,8 @@ class MuTo(Estimator):
         """
         own = self.language(language)
         uses = own.word_topics[:, self._topic(topic)]
+        if not self.fitted.is_open(own.vocabulary.language)[topic]:
+            return []
         top = lookup.typical_words(own, count, slice(topic, topic + 1))[0]
         return [(own.vocabulary.words[word], float(uses[word] / uses.sum())) for word in top]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from jaxmuto.sampling.sites import SiteDraws
@@ -91,6 +91,11 @@ class Fitted:
     def number(self, label: str) -> int:
         """A language's column in the pairing."""
         return list(self.languages).index(label)
+
+    def is_open(self, label: str) -> Bool[np.ndarray, " topics"]:
+        """Which topics a language's documents may have."""
+        shape = len(self.languages), self.chain_topics.shape[1]
+        return np.broadcast_to(self.alpha, shape)[self.number(label)] > 0
 
     def pair_counts(self, label: str, corpus: Corpus) -> sparse.csr_array:
         """Documents x pairs, weighted as in the fit."""

@@ -66,12 +66,12 @@ def document_matching(
             raise InputError(f"{len(first)} and {len(second)} documents cannot pair row by row")
         rows = np.arange(len(first)), np.arange(len(second))
     a, b = (np.sqrt(x / x.sum(axis=1, keepdims=True)) for x in map(np.float64, (first, second)))
-    rivals = [_rivals(a[rows[0]], b, rows[1]), _rivals(b[rows[1]], a, rows[0])]
-    shares = [own / max(len(other) - 1, 1) for own, other in zip(rivals, (b, a), strict=True)]
-    return DocumentMatching(100 * float(np.mean(shares)), 100 * float(np.equal(rivals, 0).mean()))
+    nearer = [_as_near(a[rows[0]], b, rows[1]), _as_near(b[rows[1]], a, rows[0])]
+    shares = [own / max(len(other) - 1, 1) for own, other in zip(nearer, (b, a), strict=True)]
+    return DocumentMatching(100 * float(np.mean(shares)), 100 * float(np.equal(nearer, 0).mean()))
 
 
-def _rivals(queries: np.ndarray, others: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _as_near(queries: np.ndarray, others: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """For each query, how many other documents are at least as near as its target."""
     least = np.einsum("qk,qk->q", queries, others[targets]) - _ROUNDING
     found = np.full(len(queries), -1)

@@ -124,3 +124,36 @@ def test_chains_with_their_own_matchings_give_frequencies(corpus):
     assert {row[-1] for row in model.matching} <= {0.5, 1} and model.matching[0][-1] == 1
     # Of the shared themes' 36 words, 12 are spelt alike.
     assert len({row[:2] for row in model.matching} & set(toy.translations("de"))) > 15
+
+
+@pytest.mark.parametrize("small", [0.5, 2], ids=["split", "closed"])
+def test_a_topic_that_the_matching_fuses_is_parted_for_new_text_too(
+    corpus, small, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("jaxmuto.topics.matching.profile.splitting._SMALL", small)
+    english, german = (toy.lexicon()[language] for language in ONLY)
+    used = [{word for own in corpus[x] for word in own["text"].split()} for x in ONLY]
+    wrong = [(a, b) for a, b in zip(english[36:48], german[48:], strict=True) if a != b]
+    wrong = [(a, b) for a, b in wrong if a in used[0] and b in used[1]]
+    # As witnesses, the pins would vouch for the fusion.
+    monkeypatch.setattr(
+        "jaxmuto.topics.matching.profile.em.TieTest",
+        lambda first, second, *_: TieTest(first, second, Edges.of([])),
+    )
+    toy.fit(corpus, {"pin": wrong}, rounds=1, apart_leaning=1).save(tmp_path)
+    model = jaxmuto.load(tmp_path)
+    assert "fused" not in {own.status for own in model.sharing}
+    first, second = (
+        model.transform([" ".join(x)], own)[0]
+        for x, own in zip(zip(*wrong, strict=True), ONLY, strict=True)
+    )
+    closed = [~model.fitted.is_open(language) for language in ONLY]
+    assert not first[closed[0]].any() and not second[closed[1]].any()
+    assert closed[0][second.argmax()] or closed[1][first.argmax()]
+    assert all(
+        model.top_words(k, x) == []
+        for x, own in zip(ONLY, closed, strict=True)
+        for k in np.flatnonzero(own)
+    )
+    assert np.isfinite(model.score(corpus["de"], "de")) and model.simulate("de", 2)
+    jaxmuto.save_run(model, tmp_path / "run")

@@ -165,11 +165,11 @@ def compare_inference(counts, mesh) -> None:
         print(f"| {name} | {likelihood:.4f} | {1000 * elapsed:.0f} ms |")
 
     print("| Inference | Held-out log likelihood | Time |\n|---|---|---|")
-    for steps in (4, 10, 20):
+    for steps in (3, 10):
         infer = partial(Inference([vocabulary], pairing, beta, ALPHA, steps, mesh), "en")
         infer(seen)
         report(f"ours, {steps} steps", lambda infer=infer: infer(seen))
-    for sweeps in (5, 10, 20, 100):
+    for sweeps in (5, 100):
         documents = [peer.model.make_doc(words) for words in lists]
         options = {"iterations": sweeps, "workers": core_count()}
         report(

@@ -20,6 +20,9 @@ Key = UInt32[Array, "2"]
 """A raw Threefry key, as `jax.random.PRNGKey` makes and `jax.random.fold_in` derives."""
 Uniforms = tuple[Float[Array, "*shape"], Float[Array, "*shape"]]
 
+KEEPS_BARRIERS = jax.__version_info__ >= (0, 12)
+"""Earlier versions fuse across an `optimization_barrier` on a CPU, often into scalar code."""
+
 _ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
 
 
@@ -84,7 +87,7 @@ def log_gamma(
     A CPU draws a `large` table in several passes, whose shorter chains of operations it overlaps.
     """
     counters = cell_counters(concentration.shape) if counter is None else counter
-    stage = _stored_on_cpu if large else jnp.asarray
+    stage = _stored_on_cpu if large and KEEPS_BARRIERS else jnp.asarray
     both = stage(uniform_pairs(key, counters))
     rank, shrinking, small = both.real, both.imag, concentration < 1
     drawn = gamma.log_quantile(rank, concentration + small, stage)

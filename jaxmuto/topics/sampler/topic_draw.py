@@ -35,6 +35,8 @@ def draw_topics(
     weights = jnp.exp(power * (logs - lax.pmax(logs.max(axis=0), SHARDS)))
     if loads is not None and rates is not None:
         weights /= gamma_rate(loads, take(rates.T, pair).T)
-    weights = jnp.pad(stored(weights), ((0, 0), (0, width - topics)))
+    early = (width - topics) * draws.KEEPS_BARRIERS  # Padding only its own part saves a shard time.
+    weights = jnp.pad(stored(weights), ((0, 0), (0, early)))
+    whole = lax.all_gather(weights, SHARDS, tiled=True)[:pairs]
     # Stored, or each sum over pairs would be fused, and so rounded, by the number of shards.
-    return stored(lax.all_gather(weights, SHARDS, tiled=True)[:pairs])
+    return stored(jnp.pad(whole, ((0, 0), (0, width - topics - early))))

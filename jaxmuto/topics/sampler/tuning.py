@@ -24,7 +24,7 @@ def tuning(topics: int, platform: str) -> Tuning:
         return Tuning(2048, 2048, (8,) if topics <= 128 else one_fold)
     if jax.__version_info__ < (0, 12):
         # Each operation of a loop's step is dispatched on its own, so few and large ones win.
-        return Tuning(32, 128, one_fold) if topics <= 256 else Tuning(256, 16, one_fold)
+        return Tuning(32, 512 if topics <= 128 else 128, one_fold)
     # The loop is one function, so a row's weights can be stored in the first cache.
     parts = -(-topics // (128 if topics <= 2048 else 256))
     width = 8 if topics <= 64 else 16

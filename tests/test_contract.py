@@ -61,10 +61,11 @@ def test_each_method_has_a_frozen_class_that_its_parameters_rebuild(model_class)
 
 def test_another_method_brings_its_defaults_and_keeps_what_was_chosen(model_class, fitted):
     paper, default = model_class(method="paper"), model_class()
-    assert paper.settings.sweeps != default.settings.sweeps
     assert model_class().set_params(method="paper").settings == paper.settings
-    chosen = model_class(sweeps=default.settings.sweeps).set_params(method="paper")
-    assert chosen.settings.sweeps == default.settings.sweeps
+    own, usual = dict(paper.settings), dict(default.settings)
+    name = next(n for n in own if n != "method" and own[n] != usual.get(n, own[n]))
+    chosen = model_class(**{name: usual[name]}).set_params(method="paper")
+    assert dict(chosen.settings)[name] == usual[name]
     changed = fitted.set_params(method="paper").get_params()
     expected = paper.get_params() | {"sweeps": 30, "chains": 2}
     assert {n for n in expected if changed[n] != expected[n]} <= {

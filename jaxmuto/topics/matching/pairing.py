@@ -124,7 +124,7 @@ def _likeliest(candidates: Edges, count: int) -> Int[np.ndarray, " words"]:
     """The first language's words that are likeliest to have some partner."""
     edges = candidates.select(candidates.score >= LEAST_CHANCE)
     chances = np.bincount(edges.first, edges.score)
-    return top(chances, min(count, np.count_nonzero(chances)))
+    return top(chances, min(count, int(np.count_nonzero(chances))))
 
 
 def _with_lone_words(

@@ -121,3 +121,9 @@ def test_the_edit_prior_reads_across_scripts():
     everything = slice(None), slice(None)
     assert prior.evidence(*everything).argmax(axis=1).tolist() == [2, 0]
     assert prior.log_weights(*everything)[1, 0] == pytest.approx(-np.log(0.1 + 1))
+
+
+@pytest.mark.parametrize("knowledge", [{}, {"dictionary": toy.translations("de")[1::3]}])
+def test_identical_words_are_matched_under_a_prior_that_reads_no_spelling(knowledge):
+    model = toy.fit(TWO, knowledge, prior="dictionary" if knowledge else "none")
+    assert sum(first == second for first, second, _ in model.matching) >= 18

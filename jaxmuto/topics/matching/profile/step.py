@@ -32,7 +32,7 @@ HUB_EDGES = 10
 ANCHORS = (1024, 2048)
 """The most anchors in the near and in the wide context."""
 _ANCHOR_LETTERS, _ANCHOR_USES = 4, 3
-_LEAST_MARGINAL = 1e-5
+_LEAST_MARGINAL, _IDENTICAL_EVIDENCE = 1e-5, 10.0
 _ALIKE_IN_FREQUENCY = (0.6, 0.9)
 
 Topics = Sequence[Float[np.ndarray, "size words"] | None]
@@ -103,6 +103,7 @@ class ProfileStep:
     def __init__(self, pair: LanguagePair, settings: ProfileSettings) -> None:
         self.pair, self.settings = pair, settings
         self.informed = not all(isinstance(own, EditPrior) for own in pair.prior.priors)
+        self._reads_spelling = any(isinstance(own, EditPrior) for own in pair.prior.priors)
         self._twins = _twins(pair.first, pair.second), _twins(pair.second, pair.first)
         sizes = len(pair.first.words), len(pair.second.words)
         self.tile = tile_size(max(sizes))
@@ -186,7 +187,7 @@ class ProfileStep:
         commonest, columns = next(rows), list(others)
         spreads = _spreads(commonest, columns[0])
         affinity = profiles.affinity(first.forms[matching.first], second.forms[matching.second])
-        affinity *= any(isinstance(prior, EditPrior) for prior in self.pair.prior.priors)
+        affinity *= self._reads_spelling
 
         def score(r: int, views: Rows) -> Iterator[Tile]:
             for c, other in enumerate(columns):
@@ -264,6 +265,9 @@ class ProfileStep:
         (first, same), (second, _) = self._twins
         identical = same[edges.first] == edges.second
         twins = (first[edges.first] + second[edges.second]) * ~identical
+        if not self._reads_spelling:  # The regression expects the prior to know identical words.
+            missing = identical * np.maximum(_IDENTICAL_EVIDENCE - prior, 0)
+            edges, prior = edges._replace(score=edges.score + missing), prior + missing
         return calibration.Candidates(
             edges, marginal, prior, self._uses(edges), documents, twins, identical, self.informed
         )

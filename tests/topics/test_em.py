@@ -125,5 +125,5 @@ def test_the_edit_prior_reads_across_scripts():
 
 @pytest.mark.parametrize("knowledge", [{}, {"dictionary": toy.translations("de")[1::3]}])
 def test_identical_words_are_matched_under_a_prior_that_reads_no_spelling(knowledge):
-    model = toy.fit(TWO, knowledge, prior="dictionary" if knowledge else "none")
+    model = toy.fit(TWO, knowledge, pairs=50, prior="dictionary" if knowledge else "none")
     assert sum(first == second for first, second, _ in model.matching) >= 18

@@ -151,13 +151,16 @@ def matching(watch: Stopwatch, corpus: Corpus, sides: list[Any]) -> None:
 
 def sampling(watch: Stopwatch, model: jaxmuto.MuTo, paths: dict[str, Path]) -> None:
     """The kernels alone, on the counts of the fit's pairs."""
-    counts = pair_counts(model, paths).rint().astype("int32")
+    counts = pair_counts(model, paths)
+    counts.data += np.random.default_rng(0).random(counts.nnz)  # Rounded at random, as in a fit.
+    counts = counts.astype("int32")
     ours = watch.call("Compiling the sweep", lambda: Ours(counts, TOPICS, device_mesh()))
     watch.call(f"{SWEEPS} sweeps", lambda: ours.run(SWEEPS))
     peer = Peer(counts, TOPICS)
     watch.peer("tomotopy", seconds(lambda: peer.run(SWEEPS)))
 
     words = {label: model.inference.counts(*model.encode(x, label)) for label, x in paths.items()}
+    model.inference("en", words["en"])
     watch.call("Inference, from counts", lambda: [model.inference(*own) for own in words.items()])
     documents = [peer.model.make_doc(words) for words in token_lists(counts) if words]
     infer = partial(peer.model.infer, documents, iterations=5, workers=core_count())

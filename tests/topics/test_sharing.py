@@ -157,3 +157,12 @@ def test_a_topic_that_the_matching_fuses_is_parted_for_new_text_too(
     )
     assert np.isfinite(model.score(corpus["de"], "de")) and model.simulate("de", 2)
     jaxmuto.save_run(model, tmp_path / "run")
+
+
+@pytest.mark.parametrize("topics", [1, 2])
+def test_a_language_keeps_topics_when_every_tie_fails(corpus, topics, monkeypatch):
+    monkeypatch.setattr(TieTest, "_crossed", lambda *_: np.zeros((topics, topics)))
+    model = toy.fit(corpus, topics=topics, rounds=1, apart_leaning=1, sweeps=4)
+    for documents in model.documents.values():
+        np.testing.assert_allclose(documents.proportions.sum(axis=1), 1, rtol=1e-5)
+    assert (model.sharing[0].status == "unconfirmed") == (topics == 1)

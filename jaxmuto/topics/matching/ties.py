@@ -71,7 +71,8 @@ class TieTest:
 
     def __call__(self, proportions: Sequence[Proportions]) -> Ties:
         """From the topic proportions of both languages' documents."""
-        return Ties(self._crossed(proportions).diagonal(), self._testable(proportions))
+        several = proportions[0].shape[1] > 1  # No word is typical of the only topic.
+        return Ties(self._crossed(proportions).diagonal(), several * self._testable(proportions))
 
     def leaning(
         self, proportions: Sequence[Proportions], least: float

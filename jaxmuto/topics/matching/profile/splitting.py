@@ -56,6 +56,8 @@ def split_fused(
     closed = np.zeros((len(proportions), len(free)), bool)
     room = min(int(_MOST_SPLIT * len(free)), free.sum() // 2)
     for other, topic in fused:
+        if closed.sum(axis=1).max() >= len(free) // 2:  # Every language keeps half of the topics.
+            break
         if not room or smaller[other, topic] < _SMALL / len(free):
             # The first language keeps a topic that further languages share through it.
             is_first = len(others) == 1 and first[topic] < others[0][topic]

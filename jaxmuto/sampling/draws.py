@@ -96,13 +96,10 @@ def log_gamma(
 
 
 def dirichlet(
-    key: Key,
-    concentration: Float[Array, "*shape"],
-    axis: int = -1,
-    counter: Integer[Array, "*shape"] | None = None,
+    key: Key, concentration: Float[Array, "*shape"], axis: int = -1
 ) -> Float[Array, "*shape"]:
     """Dirichlet draws along `axis`. A component of concentration 0 gets weight 0."""
-    return jax.nn.softmax(log_gamma(key, concentration, counter), axis=axis)
+    return jax.nn.softmax(log_gamma(key, concentration), axis=axis)
 
 
 def categorical(

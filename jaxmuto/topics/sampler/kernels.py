@@ -377,7 +377,9 @@ class Uncollapsed(TopicKernel):
         theta_key, token_key = jax.random.split(key)
         shape = self.table(state.document_counts + alpha)
         counter = self._own_documents(tokens)[:, None] * self.topics + jnp.arange(self.topics)
-        theta = draws.dirichlet(theta_key, shape, counter=counter)
+        # Not normalised, since a sum's rounding would follow the shard's size. A document with a
+        # token has a shape of 1 or more, so its weights cannot all underflow.
+        theta = jnp.exp(draws.log_gamma(theta_key, shape, counter))
         theta = self.search.widen(theta / take(exposures, self._own_languages(data)))
 
         def move(block: Array, old: Array, counts: Array) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """The shapes in which a sweep works: timed on a Zen 5 CPU, and at 50 topics on an H100.
 
-The CPU's are within a tenth of the best with AVX2 and with AVX-512, and fill Arm's registers too.
+The CPU's do about as well as any with AVX2 and with AVX-512, and fill Arm's registers too.
 So they depend neither on the processor nor on a timing.
 """
 

@@ -18,7 +18,6 @@ from jaxmuto.sampling import gamma
 
 Key = UInt32[Array, "2"]
 """A raw Threefry key, as `jax.random.PRNGKey` makes and `jax.random.fold_in` derives."""
-Uniforms = tuple[Float[Array, "*shape"], Float[Array, "*shape"]]
 
 KEEPS_BARRIERS = jax.__version_info__ >= (0, 12)
 """Earlier versions fuse across an `optimization_barrier` on a CPU, often into scalar code."""
@@ -46,12 +45,6 @@ def _open_unit(bits: UInt32[Array, "*shape"]) -> Float[Array, "*shape"]:
     return ((bits >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) * 2.0**-23
 
 
-def two_uniforms(key: Key, counter: Integer[Array, "*shape"]) -> Uniforms:
-    """Two independent uniforms strictly between 0 and 1 for each counter."""
-    first, second = threefry(key, counter)
-    return _open_unit(first), _open_unit(second)
-
-
 def uniform_pairs(
     key: Key, counter: Integer[Array, "*shape"], stream: int = 0
 ) -> Complex[Array, "*shape"]:
@@ -61,7 +54,7 @@ def uniform_pairs(
 
 def uniform(key: Key, counter: Integer[Array, "*shape"]) -> Float[Array, "*shape"]:
     """One uniform strictly between 0 and 1 for each counter."""
-    return two_uniforms(key, counter)[0]
+    return _open_unit(threefry(key, counter)[0])
 
 
 def cell_counters(shape: Sequence[int]) -> UInt32[Array, "*shape"]:

@@ -21,9 +21,13 @@ def _flat(shape: Sequence[int], index: Sequence[Array | int]) -> Array:
 def take(table: Array, *index: Array | int) -> Array:
     """`table[index]`. A flat index outside the table reads its nearest end."""
     merged = table.reshape(-1, *table.shape[len(index) :])
-    flat = _flat(table.shape[: len(index)], index)
+    return take_by_axis(merged, _flat(table.shape[: len(index)], index))
+
+
+def take_by_axis(table: Array, *index: Array | int) -> Array:
+    """`table[index]`. Reads that differ in a constant alone share the clamping of the others."""
     # XLA clamps anyway; JAX's "clip" would do it a second time.
-    return merged.at[flat].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def add(

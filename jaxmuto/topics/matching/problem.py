@@ -59,8 +59,9 @@ class Solution(NamedTuple):
     """The likeliest chain's topics that a language may not use, since its side failed the test."""
 
 
-def _side_by_side(counts: Sequence[sparse.csr_array]) -> sparse.csr_array:
+def _side_by_side(sides: Sequence[Side]) -> sparse.csr_array:
     """All documents x all languages' words, in a fraction of `block_diag`'s time and memory."""
+    counts = [side.counts for side in sides]
     *starts, width = accumulate((own.shape[1] for own in counts), initial=0)
     blocks = [
         sparse.csr_array((own.data, own.indices + start, own.indptr), (own.shape[0], width))
@@ -91,10 +92,9 @@ class MatchingProblem:
         room = (
             first + sum(others) if isinstance(settings, UnionSettings) else min(first, sum(others))
         )
-        counts = _side_by_side([side.counts for side in sides])
         self.language = np.repeat(np.arange(len(sides)), [len(x.corpus.ids) for x in sides])
         self._sampler = EStep(
-            counts,
+            _side_by_side(sides),
             settings.topics,
             room,
             mesh,
@@ -149,8 +149,7 @@ class MatchingProblem:
                 e_step = self._custom_e_step
                 if hasattr(e_step, "under"):
                     e_step = e_step.under(self.language, pairing.rates)
-                counts = _side_by_side([side.counts for side in self.sides])
-                return e_step(pairing.count(counts), settings, number).flat()
+                return e_step(pairing.count(_side_by_side(self.sides)), settings, number).flat()
             release_free_memory()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair

@@ -36,8 +36,8 @@ class Ties(NamedTuple):
 
     strength: Float[np.ndarray, "*others topics"]
     testable: Float[np.ndarray, "*others topics"]
-    """The part of the topic's typical words that are witnesses, on the side where that is less, or
-    else the part of all words that are."""
+    """The part of the topic's typical words that are witnesses, on the side where that is less.
+    It is never below the part of all words that are."""
 
     def shared(self, least: float) -> Bool[np.ndarray, "*others topics"]:
         """Whether the witnesses show one theme."""

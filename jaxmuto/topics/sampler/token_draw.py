@@ -9,7 +9,7 @@ from jax import lax
 from jaxtyping import Array, Complex, Float, Int, Num
 
 from jaxmuto.sampling.draws import Key, uniform_pairs
-from jaxmuto.sampling.tables import columns
+from jaxmuto.sampling.tables import columns, take_by_axis
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class TopicSearch:
 
         def weight(*place: Array | int) -> Array:
             def read(table: Array, owner: Array) -> Array:
-                return _at(table.reshape(-1, rows, top), owner, *place)
+                return take_by_axis(table.reshape(-1, rows, top), owner, *place)
 
             prior = read(smoothing, document) if smoothing.ndim else smoothing
             product = (read(document_table, document) + prior) * read(word_table, word)
@@ -74,16 +74,11 @@ class TopicSearch:
         column = lax.optimization_barrier(_search(next(ranks), columns(folds[-1])))
         for fold, width in zip(folds[-2::-1], self.widths[:0:-1], strict=True):
             table, token = fold.reshape(len(fold), -1, width), jnp.arange(len(fold))
-            cells = [_at(table, token, row, column) for row in range(table.shape[1])]
+            cells = [take_by_axis(table, token, row, column) for row in range(table.shape[1])]
             column = lax.optimization_barrier(column + width * _search(next(ranks), cells))
         if rows > 1:
             column += top * _search(next(ranks), [weight(row, column) for row in range(rows)])
         return lax.optimization_barrier(jnp.minimum(column, self.topics - 1))
-
-
-def _at(table: Array, *index: Array | int) -> Array:
-    """`table[index]`. Reads that differ in a constant alone share the clamping of the others."""
-    return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _search(

@@ -6,6 +6,7 @@ in frequency or burstiness. The weights are settings.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -179,7 +180,7 @@ class ProfileStep:
         near, wide, grammar, topic = weights.views
         weights = weights._replace(
             views=(near, wide, grammar * self._grammar_trust(matching), topic),
-            usage=(weights.usage[0] * self._frequency_trust(), weights.usage[1]),
+            usage=(weights.usage[0] * self._frequency_trust, weights.usage[1]),
         )
         tiles = None if whole else CORE_TILES
         # The first language's views are used once, so only the second's are all held.
@@ -200,6 +201,7 @@ class ProfileStep:
 
         return (score(*row) for row in enumerate(chain([commonest], rows)))
 
+    @cached_property
     def _frequency_trust(self) -> float:
         """From 0 to 1: how well the corpora agree on the frequencies of identical words."""
         same = self._twins[0][1]

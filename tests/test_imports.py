@@ -22,7 +22,7 @@ LAYERS = [
     {"sampling", "text"},
     {"estimator", "inputs"},
     {"settings", "storage"},
-    {"paths"},
+    {"paths", "exchange"},
     {"errors", "limits", "machine", "__version__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}

@@ -45,7 +45,7 @@ def wikipedia(vocabulary: int) -> sparse.csr_array:
     sources = wikipedia_files()
     model = MuTo(method="prior-only", vocabulary=2500, pairs=2500, topics=1, sweeps=1)
     corpora = read_corpora(sources, MuTo(vocabulary=vocabulary).settings)
-    counts = [side.counts for side in corpora.values()]
+    counts = [side.counts.table for side in corpora.values()]
     if vocabulary == 2500:
         words = model.fit(sources, corpora=corpora).fitted.pairing.words
         counts = [own[:, column] for own, column in zip(counts, words.T, strict=True)]

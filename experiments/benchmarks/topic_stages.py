@@ -119,7 +119,7 @@ def whole_fit(watch: Stopwatch, paths: dict[str, Path], settings: dict[str, Any]
 
 def plain_lda(paths: dict[str, Path], settings: dict[str, Any]) -> float:
     corpora = read_corpora(paths, jaxmuto.TopicSettings(**settings))
-    counts = sparse.block_diag([side.counts for side in corpora.values()], format="csr")
+    counts = sparse.block_diag([side.counts.table for side in corpora.values()], format="csr")
     return seconds(partial(Peer(counts, TOPICS).run, 1000))
 
 

@@ -12,6 +12,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 from jaxlib import xla_client
+from jaxtyping import Bool
 
 from jaxmuto.errors import InputError
 from jaxmuto.machine import core_count, memory_limit
@@ -58,6 +59,13 @@ def divide_chains(mesh: Mesh, chains: int, corpus_bytes: float) -> Mesh:
 def shard_count(mesh: Mesh) -> int:
     """The number of parts that the corpus is split into."""
     return mesh.shape[SHARDS]
+
+
+def local_shards(mesh: Mesh) -> Bool[np.ndarray, " shards"]:
+    """Which of those parts the devices of this host work on."""
+    local = set(mesh.local_devices)
+    is_local = np.array([device in local for device in mesh.devices.flat])
+    return np.logical_or.reduce(is_local.reshape(-1, shard_count(mesh)))
 
 
 def group_count(mesh: Mesh) -> int:

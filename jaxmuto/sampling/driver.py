@@ -12,6 +12,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import UInt32
 
 from jaxmuto.sampling.devices import CHAINS, SHARDS, jit_for, platform
+from jaxmuto.sampling.hosts import on_first_host, several_hosts
 from jaxmuto.sampling.kernel import Kernel, map_sharded
 from jaxmuto.sampling.monitor import Monitor
 
@@ -51,6 +52,7 @@ def run_chains(
     stage: str = "sampling",
     revise: Callable[[int, Any], Any] = lambda done, state: None,
     keep: Callable[[int, Any], dict[str, Any]] = lambda done, state: {},
+    discard: str = "",
 ) -> Chains:
     """Run a chain for each key, from `state` or else from the kernel's `init`.
 
@@ -60,6 +62,7 @@ def run_chains(
 
     After each chunk, `revise` and `keep` get the number of sweeps done and the state on its
     devices. `revise` may return a state to go on from, and `keep` arrays to add to the trace.
+    The last state's field named `discard` comes back as None, and so is not copied to every host.
     """
     monitor = monitor or Monitor(progress=False)
     program = compile_kernel(kernel, mesh)
@@ -89,11 +92,15 @@ def run_chains(
             for name, values in (jax.block_until_ready(summary) | kept).items():
                 trace.setdefault(name, []).append(values)
             show(done := end)
-            if _agreed(monitor.due()):
+            if on_first_host(monitor.due):  # All hosts gather a checkpoint together.
                 arrays = {f"state{i}": x for i, x in enumerate(jax.tree.leaves(to_host(state)))}
                 stacked = {name: np.stack(values) for name, values in to_host(trace).items()}
                 monitor.save(stage, {**arrays, **stacked, "done": np.array(done)})
-    state = to_host(state)
+    state = to_host(
+        jax.tree.map_with_path(
+            lambda at, leaf: None if str(at[-1]) == f".{discard}" else leaf, state
+        )
+    )
     columns = {name: np.stack(values, axis=1) for name, values in to_host(trace).items()}
     return Chains(state, np.array(ends), columns)
 
@@ -108,11 +115,11 @@ def to_host(tree: Any) -> Any:
     return jax.device_get(jax.tree.map(gathered, tree))
 
 
-def _agreed(decision: bool) -> bool:
-    """The first host's decision, since all hosts must gather a checkpoint together."""
-    if jax.process_count() > 1:
-        return bool(multihost_utils.broadcast_one_to_all(np.array(decision)))
-    return decision
+def _place_own_part(leaf: Any, sharding: NamedSharding) -> Any:
+    """`device_put` would send every host's whole array to all, to see that they are equal."""
+    if isinstance(leaf, jax.Array) and not leaf.is_fully_addressable:
+        return jax.device_put(leaf, sharding)
+    return jax.make_array_from_callback(np.shape(leaf), sharding, np.asarray(leaf).__getitem__)
 
 
 class Program:
@@ -126,8 +133,10 @@ class Program:
 
     def place(self, fields: Any, axis: int) -> Any:
         """Put data (shards on axis 0) or a state (chains first, shards on axis 1) on the mesh."""
-        specs = self._specs(fields, axis)
-        return jax.device_put(fields, jax.tree.map(partial(NamedSharding, self.mesh), specs))
+        shardings = jax.tree.map(partial(NamedSharding, self.mesh), self._specs(fields, axis))
+        if several_hosts():
+            return jax.tree.map(_place_own_part, fields, shardings)
+        return jax.device_put(fields, shardings)
 
     def _specs(self, fields: Any, axis: int) -> Any:
         leading = tuple(self._by_chain)[:axis]

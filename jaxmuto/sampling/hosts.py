@@ -1,16 +1,22 @@
 """Several processes that share one fit. All compute, and only the first touches the run's files."""
 
-import io
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import TypeVar
 
 import jax
 import numpy as np
-from jax.experimental import multihost_utils
+from jax import lax
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import UInt8
 
-from jaxmuto.errors import InputError, describe
-from jaxmuto.sampling.devices import use_every_core
+from jaxmuto.errors import InputError
+from jaxmuto.exchange import ALONE, Hosts
+from jaxmuto.sampling.devices import jit_for, use_every_core
+
+_AXIS = "hosts"
+_PACKET_BYTES = (2**8, 2**14, 2**20)
+"""Few sizes, so few compilations."""
 
 T = TypeVar("T")
 
@@ -45,42 +51,45 @@ def is_first_host() -> bool:
     return not several_hosts() or jax.process_index() == 0
 
 
-def _first_hosts_bytes(produce: Callable[[], bytes]) -> bytes:
-    """What `produce` returns on the first host, on every host. A fault there is raised on all."""
-    message = b""
-    if is_first_host():
-        try:
-            message = b"+" + produce()
-        except (InputError, OSError) as error:
-            message = b"-" + json.dumps(describe(error)).encode()
-    size = int(multihost_utils.broadcast_one_to_all(np.int32(len(message))))
-    # Few sizes, so few compilations.
-    padded = np.frombuffer(message.ljust(1 << max(size.bit_length(), 12), b"\0"), np.uint32)
-    message = multihost_utils.broadcast_one_to_all(padded).tobytes()[:size]
-    if message.startswith(b"-"):
-        raise InputError(json.loads(message[1:]))
-    return message[1:]
+def joined_hosts() -> Hosts:
+    """The processes that this one has joined, if any."""
+    return _connect() if several_hosts() else ALONE
+
+
+@cache
+def _connect() -> Hosts:
+    """Messages travel between the first devices of the hosts."""
+    firsts = [jax.local_devices(host)[0] for host in range(jax.process_count())]
+    mesh, rows = Mesh(np.array(firsts), (_AXIS,)), PartitionSpec(_AXIS)
+    turn = partial(lax.all_to_all, axis_name=_AXIS, split_axis=0, concat_axis=0, tiled=True)
+    program = jit_for(mesh, jax.shard_map(turn, mesh=mesh, in_specs=rows, out_specs=rows))
+
+    def swap(packets: UInt8[np.ndarray, "hosts size"]) -> UInt8[np.ndarray, "hosts size"]:
+        spread = jax.make_array_from_process_local_data(NamedSharding(mesh, rows), packets)
+        return np.asarray(program(spread).addressable_data(0))
+
+    hosts = Hosts(jax.process_index(), len(firsts), partial(_carry, swap))
+    hosts.gather(None)  # Now, since connecting gives up on a host that is busy for half a minute.
+    return hosts
+
+
+def _carry(swap: Callable[[np.ndarray], np.ndarray], messages: Sequence[bytes]) -> list[bytes]:
+    """The messages' sizes, and then their bytes in packets of one size."""
+    lengths = list(map(len, messages))
+    told = np.array([(length, max(lengths)) for length in lengths], "<u8")
+    sizes, longest = swap(told.view(np.uint8)).view("<u8").T.tolist()
+    width = next((size for size in _PACKET_BYTES if 8 * size >= max(longest)), _PACKET_BYTES[-1])
+    received: list[list[bytes]] = [[] for _ in messages]
+    for start in range(0, max(longest), width):
+        packets = b"".join(own[start : start + width].ljust(width, b"\0") for own in messages)
+        arrived = swap(np.frombuffer(packets, np.uint8).reshape(-1, width))
+        for pieces, packet, size in zip(received, arrived, sizes, strict=True):
+            pieces.append(packet[: max(size - start, 0)].tobytes())
+    return [b"".join(received.pop(0)) for _ in messages]
 
 
 def on_first_host(function: Callable[[], T]) -> T:
-    """Call `function` on the first host alone. Every host gets its result, which must suit JSON."""
-    if not several_hosts():
-        return function()
-    return json.loads(_first_hosts_bytes(lambda: json.dumps(function()).encode()))
-
-
-def first_hosts_arrays(
-    read: Callable[[], dict[str, np.ndarray] | None],
-) -> dict[str, np.ndarray] | None:
-    """`on_first_host` for named arrays."""
-    if not several_hosts():
-        return read()
-
-    def packed() -> bytes:
-        buffer = io.BytesIO()
-        if (arrays := read()) is not None:
-            np.savez(buffer, **arrays)  # type: ignore[arg-type]
-        return buffer.getvalue()
-
-    message = _first_hosts_bytes(packed)
-    return dict(np.load(io.BytesIO(message))) if message else None
+    """Call `function` on the first host alone. Every host gets its result, or its fault."""
+    hosts = joined_hosts()
+    with hosts.together():
+        return hosts.gather(None if hosts.number else function())[0]

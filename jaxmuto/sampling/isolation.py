@@ -2,12 +2,18 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
+
+from jaxmuto.exchange import Hosts
+from jaxmuto.machine import core_count
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _DEFAULTS: dict[Callable[[Any], Any], Any] = {
     jax.enable_x64: False,
@@ -59,6 +65,14 @@ class IsolatedPool(ThreadPoolExecutor):
                 return function(*args, **kwargs)
 
         return super().submit(task)
+
+
+def side_by_side(function: Callable[[T], R], items: Sequence[T], hosts: Hosts) -> list[R]:
+    """`map` on every core, or in turn where the calls talk to other hosts."""
+    if hosts.count > 1:
+        return list(map(function, items))
+    with IsolatedPool(core_count()) as pool:
+        return list(pool.map(function, items))
 
 
 class _OneBlasThread:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.hosts import first_hosts_arrays, is_first_host, on_first_host
+from jaxmuto.sampling.hosts import is_first_host, on_first_host
 from jaxmuto.storage import open_bundle, save_bundle
 
 logger = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ class Monitor:
         if self.checkpoints is None:
             return None
         path = self.checkpoints / f"{stage}.npz"
-        return first_hosts_arrays(lambda: _read(path))
+        return on_first_host(lambda: _read(path))
 
     def remember(self, stage: str, compute: Callable[[], Arrays]) -> Arrays:
         """The result of a whole stage: computed once, and read back when the job resumes."""

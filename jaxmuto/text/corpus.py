@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Int, Int32, Int64
 from scipy.sparse import csr_array, vstack
 
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.cores import in_threads
 
 _BLOCK_TOKENS = 1 << 19
@@ -53,23 +54,48 @@ def _concatenated(parts: list[Part]) -> Part:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Document `d` is `words[offsets[d] : offsets[d + 1]]`, as indices into `vocabulary`."""
+    """Document `d` is `words[offsets[d] : offsets[d + 1]]`, as indices into `vocabulary`.
+
+    Of several hosts, each has the words of its own documents, and the others' are empty there.
+    """
 
     ids: list[str]
     vocabulary: list[str]
     words: Int32[np.ndarray, " tokens"]
     offsets: Int64[np.ndarray, " documents+1"]
+    hosts: Hosts = ALONE
 
     @classmethod
-    def joined(cls, ids: list[str], vocabulary: Sequence[str], parts: list[Part]) -> "Corpus":
-        """The parts' documents over the words that they use, sorted. The parts are used up."""
+    def joined(
+        cls,
+        ids: list[str],
+        held: list[int],
+        vocabulary: Sequence[str],
+        parts: list[Part],
+        hosts: Hosts,
+    ) -> "Corpus":
+        """The parts' documents, at the positions `held`, over the words in use, sorted.
+
+        The parts are used up.
+        """
         is_used = np.zeros(len(vocabulary), bool)
         list(in_threads(lambda part: is_used.put(part[0], True), parts))
-        order = sorted(np.flatnonzero(is_used).tolist(), key=vocabulary.__getitem__)
+        order = sorted(np.flatnonzero(hosts.sum(is_used)).tolist(), key=vocabulary.__getitem__)
         places = np.zeros(len(vocabulary), np.int32)
         places[order] = np.arange(len(order))
         list(in_threads(lambda part: np.copyto(part[0], places.take(part[0])), parts))
-        return cls(ids, [vocabulary[word] for word in order], *_concatenated(parts))
+        words, offsets = _concatenated(parts)
+        offsets = offsets[np.searchsorted(held, np.arange(len(ids) + 1))]
+        return cls(ids, [vocabulary[word] for word in order], words, offsets, hosts)
+
+    def whole(self) -> "Corpus":
+        """With the words of every host's documents."""
+        if self.hosts.count == 1:
+            return self
+        offsets = self.hosts.sum(self.offsets)
+        words = np.zeros(offsets[-1], np.int32)
+        words[np.repeat(np.diff(self.offsets) > 0, np.diff(offsets))] = self.words
+        return Corpus(self.ids, self.vocabulary, self.hosts.sum(words), offsets)
 
     def parts(self) -> Iterator[Part]:
         """Runs of documents whose temporary arrays stay small."""
@@ -82,10 +108,10 @@ class Corpus:
     def _frequencies(self) -> Int64[np.ndarray, " vocabulary"]:
         size = len(self.vocabulary)
         counts = in_threads(lambda part: np.bincount(part[0], minlength=size), self.parts())
-        return sum(counts, np.zeros(size, np.int64))
+        return self.hosts.sum(sum(counts, np.zeros(size, np.int64)))
 
     def frequencies(self) -> Int64[np.ndarray, " vocabulary"]:
-        """How often each word occurs."""
+        """How often each word occurs, on all hosts."""
         return self._frequencies.copy()
 
     def commonest(self, count: int, kept: Collection[str] = ()) -> list[str]:
@@ -94,7 +120,7 @@ class Corpus:
         The words of `kept` that occur take the places of the rarest.
         """
         frequencies = self._frequencies
-        least = np.sort(frequencies)[-count:].min(initial=len(self.words))
+        least = np.sort(frequencies)[-count:].min(initial=frequencies.sum())
         is_contender = frequencies >= least
         if kept:
             is_contender |= np.fromiter(map(kept.__contains__, self.vocabulary), bool)
@@ -110,7 +136,7 @@ class Corpus:
             return without_gaps((table.take(part[0], axis=0).ravel(), table.shape[1] * part[1]))
 
         parts = list(in_threads(recoded, self.parts()))
-        return Corpus(self.ids, list(vocabulary), *_concatenated(parts))
+        return Corpus(self.ids, list(vocabulary), *_concatenated(parts), self.hosts)
 
     def restrict(self, vocabulary: Sequence[str]) -> "Corpus":
         """The same documents over `vocabulary`, in its order, without their other words."""

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError, suggest
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.conllu import NO_VALUE, Annotated
 from jaxmuto.text.files import quote
 from jaxmuto.text.ids import complete_ids
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.metadata import Metadata
 from jaxmuto.text.normalise import clean
+from jaxmuto.text.parts import ELSEWHERE, check_alike, own_texts
 from jaxmuto.text.records import Request, as_label
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.sources import as_path, is_folder, read_folder, read_texts
@@ -27,7 +29,7 @@ class Documents:
 
     ids: list[str]
     texts: list[Text]
-    """Running text, or tokens where the source gives them."""
+    """Running text, or tokens where the source gives them; `ELSEWHERE` if another host has it."""
     tags: list[list[str] | None] | None = None
     """A tag for each token, in the documents that carry tags."""
     metadata: Metadata = field(default_factory=dict)
@@ -41,6 +43,10 @@ class Documents:
         start = self.texts[index][: 4 * _EXCERPT_CHARACTERS]
         line = " ".join(start.split() if isinstance(start, str) else start)
         return line if len(line) <= _EXCERPT_CHARACTERS else line[: _EXCERPT_CHARACTERS - 1] + "…"
+
+    def held(self) -> list[int]:
+        """The positions of the documents whose text this host has."""
+        return [place for place, text in enumerate(self.texts) if text is not ELSEWHERE]
 
     def select(self, positions: Sequence[int]) -> "Documents":
         """The documents at `positions`, in that order."""
@@ -107,6 +113,19 @@ def _file_in_folder(file: str, source: Texts) -> Texts:
 
 
 def _read(source: Source, request: Request) -> Documents:
+    """With each text on exactly one host."""
+    if (hosts := request.hosts).count == 1:
+        return _documents(source, request)
+    with hosts.together():
+        documents = _documents(source, request)
+    check_alike(documents.ids, f"documents in {as_path(source) or 'their input'}", hosts)
+    texts = own_texts(documents.texts, hosts)
+    pairs = zip(texts, documents.tags or (), strict=False)
+    tags = [None if text is ELSEWHERE else own for text, own in pairs]
+    return replace(documents, texts=texts, tags=tags or None)
+
+
+def _documents(source: Source, request: Request) -> Documents:
     if isinstance(source, Documents):
         return source
     path = as_path(source)
@@ -122,7 +141,9 @@ def _read(source: Source, request: Request) -> Documents:
     return Documents(found.ids, found.texts, tags if any(tags) else None, found.metadata)
 
 
-def read_documents(source: Source, settings: ReadSettings, language: str = "") -> Documents:
+def read_documents(
+    source: Source, settings: ReadSettings, language: str = "", hosts: Hosts = ALONE
+) -> Documents:
     """Read one language's documents. Empty ones keep their place.
 
     Parameters
@@ -134,6 +155,8 @@ def read_documents(source: Source, settings: ReadSettings, language: str = "") -
         The format, the encoding and the columns.
     language
         The language's label. It tells which code pages a file that is not Unicode may be in.
+    hosts
+        The processes that read together. Each gets every id, and its own part of the texts.
 
     Examples
     --------
@@ -141,11 +164,11 @@ def read_documents(source: Source, settings: ReadSettings, language: str = "") -
     >>> documents.ids, documents.metadata
     (['a'], {'year': [1984]})
     """
-    return _read(source, Request(settings, language))
+    return _read(source, Request(settings, language, hosts=hosts))
 
 
 def read_by_language(
-    table: Source, language_column: str, settings: ReadSettings
+    table: Source, language_column: str, settings: ReadSettings, hosts: Hosts = ALONE
 ) -> dict[str, Documents]:
     """Split one table into each language's documents.
 
@@ -158,6 +181,8 @@ def read_by_language(
         the first spelling, unless the table has no other.
     settings
         The format, the encoding and the other columns.
+    hosts
+        As for `read_documents`.
 
     Returns
     -------
@@ -170,7 +195,7 @@ def read_by_language(
     >>> {label: own.ids for label, own in read_by_language(rows, "lang", ReadSettings()).items()}
     {'en': ['1'], 'de': ['2']}
     """
-    documents = _read(table, Request(settings, language_column=language_column))
+    documents = _read(table, Request(settings, language_column=language_column, hosts=hosts))
     name, metadata = str(as_path(table) or "the table"), dict(documents.metadata)
     if language_column not in metadata:
         hint = suggest(language_column, metadata) if metadata else "it is not a table with a header"

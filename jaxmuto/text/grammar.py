@@ -55,7 +55,8 @@ def _sample(block: Block, letters: np.ndarray, stride: int) -> Int64[np.ndarray,
 def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> GrammarCounts:
     """The features of `table.terms`. A large corpus is sampled."""
     totals = stream.uses.total.copy()
-    totals[Case.FULL_STOP] -= len(stream.blocks)  # Where blocks end depends on the order.
+    # Where blocks end depends on the order.
+    totals[Case.FULL_STOP] -= sum(stream.hosts.gather(len(stream.blocks)))
     others = np.flatnonzero((table.plain < 0) | tokenized)
     neighbour = _columns([stream.forms[n] for n in others.tolist()], others, totals, _NEIGHBOURS)
     is_inflected = np.fromiter(map(str.__ne__, stream.forms, stream.lemmas), bool)
@@ -83,8 +84,8 @@ def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> Gram
         has_capital = stream.case.take(words) >= Case.TITLE.value
         return np.stack([terms.take(places), *columns, has_capital, ending.take(words)])
 
-    found = [np.zeros((len(_WIDTHS) + 1, 0), np.int32), *in_threads(features, stream.blocks)]
-    terms, *columns = np.concatenate(found, axis=1)
+    found = stream.hosts.gather(list(in_threads(features, stream.blocks)))
+    terms, *columns = np.concatenate([own for blocks in found for own in blocks], axis=1)
 
     def counted(kind: int) -> csr_array:
         return count_pairs(terms, columns[kind], (len(table.terms), _WIDTHS[kind]))

@@ -11,8 +11,10 @@ from heapq import nlargest
 from itertools import chain, combinations, permutations
 
 from jaxmuto.errors import InputError
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.languages import language_code, language_name
 from jaxmuto.text.normalise import clean
+from jaxmuto.text.parts import ELSEWHERE
 from jaxmuto.text.stop_words import function_words, listed_languages, script
 from jaxmuto.text.words import split_chunk
 
@@ -49,10 +51,10 @@ def _named(label: str) -> str:
 class Sample:
     """The words of passages spread evenly over some texts or token lists."""
 
-    def __init__(self, texts: Sequence[Sequence[str]]) -> None:
+    def __init__(self, texts: Sequence[Sequence[str]], hosts: Hosts = ALONE) -> None:
         chosen = texts[:: len(texts) // _PASSAGES + 1]
-        self.passages = []
-        for text in chosen:
+        passages = []
+        for text in (own for own in chosen if own is not ELSEWHERE):
             size = _PASSAGE_CHARACTERS // (1 if isinstance(text, str) else 5)
             step = max(size, len(text) * len(chosen) * _PASSAGE_CHARACTERS // _CHARACTERS)
             for start in range(0, len(text), step):
@@ -61,7 +63,8 @@ class Sample:
                 if isinstance(part, str) and len(chunks) > 2:  # Pieces of words are no words.
                     chunks = chunks[start > 0 : len(chunks) - (start + size < len(text))]
                 words = chain.from_iterable(split_chunk(chunk, "und") for chunk in chunks)
-                self.passages.append([word for word in words if word[0].isalpha()])
+                passages.append([word for word in words if word[0].isalpha()])
+        self.passages = list(chain.from_iterable(hosts.gather(passages)))
         self.counts = Counter(chain.from_iterable(self.passages))
 
     def rate(self, words: Collection[str]) -> float:

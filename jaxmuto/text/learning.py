@@ -10,6 +10,7 @@ from jaxtyping import Int64
 from scipy.sparse import csr_array
 
 from jaxmuto.errors import InputError
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
 from jaxmuto.text.files import collector_paused
@@ -43,6 +44,8 @@ class _Language(NamedTuple):
     pipeline: Pipeline
     stream: WordStream
     ids: list[str]
+    held: list[int]
+    """The positions of the documents that are in this host's stream."""
     phrases: list[Phrase]
 
 
@@ -68,21 +71,21 @@ def _with_function_words(pipeline: Pipeline, stream: WordStream) -> Pipeline:
     return replace(pipeline, learnt_stop_words=learnt)
 
 
-def _learn(label: str, documents: Documents, settings: TextSettings) -> _Language:
-    pipeline = Pipeline.create(label, settings)
-    stream = pipeline.read(documents)
+def _learn(label: str, documents: Documents, settings: TextSettings, hosts: Hosts) -> _Language:
+    pipeline, held = Pipeline.create(label, settings), documents.held()
+    stream = pipeline.read(documents, hosts)
     if settings.tokenized:
-        return _Language(pipeline, stream, documents.ids, [])
+        return _Language(pipeline, stream, documents.ids, held, [])
     if letters := learn_optional_letters(stream):
         logger.info("%s: the text often lacks the marks of %s, so terms do too", label, letters)
         pipeline = replace(pipeline, optional_letters=letters)
         stream = stream.respelt(pipeline.rules)
-    if settings.drop_function_words and not pipeline.filters_nouns(documents):
+    if settings.drop_function_words and not pipeline.filters_nouns(documents, hosts):
         pipeline = _with_function_words(pipeline, stream)
     evidence = stream, pipeline.rules, _function_words(pipeline)
     phrases = learn_phrases(*evidence) if settings.phrases else []
     return _Language(
-        replace(pipeline, names=learn_names(*evidence)), stream, documents.ids, phrases
+        replace(pipeline, names=learn_names(*evidence)), stream, documents.ids, held, phrases
     )
 
 
@@ -102,7 +105,7 @@ def _with_names_of_all(own: _Language, cased: set[str], phrases: set[Phrase]) ->
 
 @collector_paused()
 def learn_terms(
-    documents: Iterable[tuple[str, Documents]], settings: TextSettings
+    documents: Iterable[tuple[str, Documents]], settings: TextSettings, hosts: Hosts = ALONE
 ) -> dict[str, LearntTerms]:
     """Learn each language's function words, acronyms and names, and encode its documents.
 
@@ -112,6 +115,8 @@ def learn_terms(
         Each language's label and documents. No text is held once it is read.
     settings
         How text becomes terms.
+    hosts
+        The processes that each hold some of the texts. All learn the same pipelines.
 
     Returns
     -------
@@ -128,9 +133,9 @@ def learn_terms(
     """
     languages, samples = {}, {}
     for label, own in documents:
-        samples[label] = Sample(own.texts)
+        samples[label] = Sample(own.texts, hosts)
         check_samples({label: samples[label]})
-        languages[label] = _learn(label, own, settings)
+        languages[label] = _learn(label, own, settings, hosts)
         del own
     check_samples(samples)
     codes = set(map(language_code, languages))
@@ -147,7 +152,7 @@ def learn_terms(
         pipeline = _with_names_of_all(language, cased, phrases)
         table = pipeline.table(language.stream)
         counts, kinds = count_grammar(language.stream, table, settings.tokenized)
-        corpus = table.corpus(language.stream, language.ids)
+        corpus = table.corpus(language.stream, language.ids, language.held)
         rows = np.fromiter(map(table.number, corpus.vocabulary), np.int32)
         learnt[label] = LearntTerms(pipeline, corpus, counts[rows], kinds)
     return learnt

@@ -135,6 +135,10 @@ def _candidates(
 
     places_in_run = ["first", "middle", "last"]
     table = pl.concat(in_threads(runs, stream.blocks)).group_by(places_in_run).len()
+    if stream.hosts.count > 1:
+        every = np.concatenate(stream.hosts.gather(table.to_numpy()))
+        table = pl.DataFrame(every, schema=table.columns, orient="row")
+        table = table.group_by(places_in_run).sum()
     spelt, counts = table.drop("len").to_numpy(), table["len"].to_numpy()
     keys = pl.DataFrame(np.append(stream.keys, -1)[spelt], schema=places_in_run, orient="row")
     groups = keys.with_row_index().with_columns(uses=counts).group_by(places_in_run)
@@ -146,7 +150,8 @@ def _candidates(
 
     # Ties go by spelling, not by the order of the documents.
     rows = [min(tied, key=spelling) for tied in common["index"].to_list()]
-    return spelt[rows], common["uses"].to_numpy()
+    order = np.lexsort(spelt[rows].T)  # The hosts add up their evidence run by run.
+    return spelt[rows][order], common["uses"].to_numpy()[order]
 
 
 def _evidence(stream: WordStream, runs: np.ndarray) -> np.ndarray:
@@ -183,8 +188,6 @@ def learn_phrases(
     ordinary words that would mislead (`White House`). `Donald Trump` stays two words, so that it
     shares a term with `Trump`.
     """
-    if not stream.blocks:
-        return []
     uses, keys = stream.uses, stream.keys
     is_function = stream.among(function_words)
     lower = np.bincount(keys, uses.total * (stream.case == Case.LOWER))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.analysis import Case, case_of
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
@@ -211,26 +212,27 @@ class Pipeline:
             return None
         return terms[0]
 
-    def read(self, documents: Documents) -> WordStream:
-        """The words of the documents, to learn from or to turn into terms."""
+    def read(self, documents: Documents, hosts: Hosts = ALONE) -> WordStream:
+        """The words of this host's documents, to learn from or to turn into terms."""
         name, markup = f"the {self.language} corpus", not self.tokenized
         spellings = read_spellings(documents, name, markup=markup, noun_tags=self.noun_tags)
-        if self.filters_nouns(documents):
+        if self.filters_nouns(documents, hosts):
             tags = (tag for own in documents.tags or () for tag in own or ())
-            nouns = sum(map(self.noun_tags.__contains__, tags))
+            nouns = sum(hosts.gather(sum(map(self.noun_tags.__contains__, tags))))
             logger.log(
                 logging.INFO if nouns else logging.WARNING,
                 "%s: the input is tagged, so only nouns (--noun-tags) are kept: %d tokens",
                 *(self.language, nouns),
             )
-        stream = WordStream.of(spellings, None if self.tokenized else self.rules)
+        stream = WordStream.of(spellings, None if self.tokenized else self.rules, hosts)
         # Text without spaces shows its size only now.
-        check_tokens(sum(len(block.items) - len(block.offsets) for block in stream.blocks), name)
+        size = sum(len(block.items) - len(block.offsets) for block in stream.blocks)
+        check_tokens(sum(hosts.gather(size)), name)
         return stream
 
-    def filters_nouns(self, documents: Documents) -> bool:
+    def filters_nouns(self, documents: Documents, hosts: Hosts = ALONE) -> bool:
         """Whether the documents' tags decide which of their words are read."""
-        return bool(self.noun_tags) and any(documents.tags or ())
+        return bool(self.noun_tags) and any(hosts.gather(any(documents.tags or ())))
 
     def table(self, stream: WordStream) -> TermTable:
         """The steps after `read`, for its words."""
@@ -257,7 +259,7 @@ class Pipeline:
         return TermTable(stream, is_dropped, own, nouns, self._phrase_terms)
 
     @collector_paused()
-    def encode(self, documents: Documents) -> Corpus:
+    def encode(self, documents: Documents, hosts: Hosts = ALONE) -> Corpus:
         """Every document over all the terms that survive, which are sorted by spelling."""
-        stream = self.read(documents)
-        return self.table(stream).corpus(stream, documents.ids)
+        stream = self.read(documents, hosts)
+        return self.table(stream).corpus(stream, documents.ids, documents.held())

@@ -1,12 +1,14 @@
 """A table of any origin as texts: which column is the text, which the id, and what is left."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text import metadata
 from jaxmuto.text.code_pages import CODE_PAGES
 from jaxmuto.text.files import NoTextError, fault, quote
@@ -14,7 +16,16 @@ from jaxmuto.text.frames import Columns, is_missing
 from jaxmuto.text.ids import complete_ids, numbered
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.normalise import clean
-from jaxmuto.text.rows import DELIMITERS, Row, find_header, header_position, rows_beneath, width
+from jaxmuto.text.parts import thinned
+from jaxmuto.text.rows import (
+    DELIMITERS,
+    HEAD_LINES,
+    Row,
+    find_header,
+    header_position,
+    rows_beneath,
+    width,
+)
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.texts import Text, Texts
 
@@ -38,6 +49,8 @@ class Request:
     language: str = ""
     """The label of its language, if it has only one."""
     language_column: str | None = None
+    hosts: Hosts = ALONE
+    """A reader may let go of a record's text, if `parts.thinned` gives it to another host."""
 
     def text_columns(self, names: Sequence[str]) -> list[int]:
         """The text column or, in a table with a column for each language, the language's."""
@@ -182,17 +195,26 @@ def _row_texts(path: Path, names: list[str], rows: list[Row], request: Request) 
     return table_texts(str(path), Columns(names[:named], columns), request, lines)
 
 
-def delimited_texts(path: Path, lines: list[str], request: Request) -> Texts:
+def delimited_texts(path: Path, lines: Iterator[str], request: Request) -> Texts:
     """The rows of a CSV or TSV file. Whatever stands above the header is a title."""
-    header = find_header(lines, request.is_header)
+    head = list(islice(lines, HEAD_LINES))
+    header = find_header(head, request.is_header)
     if header is None:
-        first = next((line for line in lines if line.strip()), None)
+        first = next((line for line in chain(head, lines) if line.strip()), None)
         if first is None:
             return Texts(str(path), [], [])
         raise request.no_text(path, first.split(max(DELIMITERS, key=first.count)))
-    if any(line.strip() for line in lines[: header.line - 1]):
+    if any(line.strip() for line in head[: header.line - 1]):
         logger.info("%s: the header is on line %d; what is above is skipped", path, header.line)
-    return _row_texts(path, header.names, rows_beneath(header, lines, path), request)
+    at = request.text_columns(header.names)[0]
+
+    def thin(number: int, cells: list[str]) -> Row:
+        if at < len(cells) and cells != header.names:
+            cells[at] = thinned(cells[at], number, request.hosts)
+        return number, cells
+
+    rows = rows_beneath(header, chain(head, lines), path, thin)
+    return _row_texts(path, header.names, rows, request)
 
 
 def workbook_texts(path: Path, sheets: Mapping[str, list[Row]], request: Request) -> Texts:

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,40 +81,46 @@ def find_header(lines: Sequence[str], is_header: IsHeader) -> Header | None:
     return min(found, key=lambda header: header.line, default=None)
 
 
-def rows_beneath(header: Header, lines: list[str], path: Path) -> list[Row]:
-    """The rows of delimited text.
+def rows_beneath(
+    header: Header,
+    lines: Iterable[str],
+    path: Path,
+    make_row: Callable[[int, list[str]], Row] = lambda number, cells: (number, cells),
+) -> list[Row]:
+    """The rows of delimited text, whose lines are read once and not held.
 
     The `csv` module splits them, since polars takes a broken row for a short one, rejects a
     stray quote inside a cell, and names no line.
     """
-    body = lines[header.line :]
+    # Many programs write TSV with no quoting at all, and then each line is a whole row.
+    unquoted: list[Row] | None = [] if header.delimiter == "\t" else None
+
+    def body() -> Iterator[str]:
+        nonlocal unquoted
+        for number, line in islice(enumerate(lines, 1), header.line, None):
+            if unquoted is not None and (not line or line.count("\t") == len(header.names) - 1):
+                unquoted.append(make_row(number, line.split("\t")))
+            else:
+                unquoted = None
+            yield f"{line}\n"
+
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    reader = csv.reader(
-        (f"{line}\n" for line in body),
-        delimiter=header.delimiter,
-        strict=True,
-        skipinitialspace=header.delimiter != "\t",
-    )
+    unread, padded = body(), header.delimiter != "\t"
+    reader = csv.reader(unread, delimiter=header.delimiter, strict=True, skipinitialspace=padded)
     rows, start = [], header.line + 1
     try:
-        for row in reader:
-            rows.append((start, row))
+        for cells in reader:
+            row = make_row(start, cells)
+            rows.append(unquoted[-1] if unquoted and unquoted[-1] == row else row)
             start = header.line + reader.line_num + 1
     except csv.Error as error:
-        # Many programs write TSV with no quoting at all, and then each line is a whole row.
-        if not _is_plain_tsv(body, header):
+        deque(unread, maxlen=0)
+        if unquoted is None:
             reason = f"a quoted cell does not end properly ({error}); write a quote in a cell twice"
             raise fault(path, start, reason) from None
-    else:
-        # An open quote in such a file must not swallow the rows up to the next quote.
-        if len(rows) == len(body) or not _is_plain_tsv(body, header):
-            return rows
-    return [(number, line.split("\t")) for number, line in enumerate(body, header.line + 1)]
-
-
-def _is_plain_tsv(body: list[str], header: Header) -> bool:
-    tabs = len(header.names) - 1
-    return header.delimiter == "\t" and all(line.count("\t") == tabs for line in body if line)
+        return unquoted
+    # An open quote in such a file must not swallow the rows up to the next quote.
+    return rows if unquoted is None or len(rows) == len(unquoted) else unquoted
 
 
 def workbook_sheets(data: bytes, path: Path) -> dict[str, list[Row]] | None:

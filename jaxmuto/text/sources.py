@@ -5,11 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from jaxmuto.errors import InputError
+from jaxmuto.exchange import ALONE
 from jaxmuto.paths import is_standard_stream, typed_path, visible_files
 from jaxmuto.text import conllu, markup, records, rows, values
 from jaxmuto.text.files import (
@@ -22,10 +24,11 @@ from jaxmuto.text.files import (
 )
 from jaxmuto.text.ids import complete_ids, numbered, without_spaces
 from jaxmuto.text.metadata import stacked
+from jaxmuto.text.parts import ELSEWHERE, check_alike, file_hosts, thinned
 from jaxmuto.text.records import Request
 from jaxmuto.text.settings import Format, ReadSettings
 from jaxmuto.text.tei import read_raw_tei, read_tei
-from jaxmuto.text.texts import Text, Texts
+from jaxmuto.text.texts import Texts
 from jaxmuto.text.word_tags import is_word_tags, read_word_tags
 
 logger = logging.getLogger(__name__)
@@ -45,6 +48,7 @@ _STARTS: dict[Format, re.Pattern[str]] = {
     "html": re.compile(r"\s*+(?:<\?xml[^>]*>\s*|<!--[^>]*>\s*)*+<(?:!doctype\s+)?html\b", re.I),
     "tei": re.compile(r"\s*+<(?:\?xml|TEI|teiCorpus)\b"),
 }
+_BY_ROWS = ("csv", "jsonl", "tsv")
 _PAGE_PARTS = (".css", ".js", ".svg")
 _NAMED_FILES = 10
 
@@ -120,14 +124,19 @@ def _tei_texts(path: Path, data: bytes, keep_ids: bool) -> Texts:
 
 
 def _table_texts(path: Path, blocks: Iterable[bytes], request: Request) -> Texts:
-    def read(*labels: str) -> Texts:
-        lines = list(decode_lines(blocks, path, request.settings.encoding, labels))
+    def read(blocks: Iterable[bytes], *labels: str) -> Texts:
+        lines = decode_lines(blocks, path, request.settings.encoding, labels)
         return records.delimited_texts(path, lines, request)
 
-    if request.language_column and not all(map(is_utf_8, blocks := list(blocks))):
-        # The labels, which choose the code pages, are in the table itself.
-        return read(*sorted(map(str, set(read().metadata.get(request.language_column, ())))))
-    return read(request.language)
+    if not request.language_column:
+        return read(blocks, request.language)
+    is_spared = request.hosts.count > 1 and not is_standard_stream(path) and path.is_file()
+    again = partial(read_blocks, path) if is_spared else list(blocks).copy
+    if all(map(is_utf_8, again())):
+        return read(again(), request.language)
+    # The labels, which choose the code pages, are in the table itself.
+    labels = set(read(again()).metadata.get(request.language_column, ()))
+    return read(again(), *sorted(map(str, labels)))
 
 
 def parse(path: Path, blocks: Iterable[bytes], request: Request, is_tagged: bool = False) -> Texts:
@@ -160,7 +169,7 @@ def parse(path: Path, blocks: Iterable[bytes], request: Request, is_tagged: bool
         case "conll":
             return _from_sentences(path, list(read_word_tags(path, list(lines))), not is_tagged)
         case "lines":
-            texts: list[Text] = list(lines)
+            texts = [thinned(line, number, request.hosts) for number, line in enumerate(lines)]
             return Texts(name, numbered(len(texts)), texts, kind="lines")
     return _table_texts(path, blocks, request)
 
@@ -175,6 +184,45 @@ def _sentences_of(file: str, part: Texts) -> Texts:
     return replace(part, ids=ids, texts=part.texts[: len(part)], annotated=annotated)
 
 
+def _file_texts(
+    folder: Path, request: Request, convert: Callable[[str, Texts], Texts], is_tagged: bool
+) -> dict[str, Texts | str]:
+    """Each file's texts, or why it has none. Of several hosts, each opens only its own files."""
+    hosts, alone = request.hosts, replace(request, hosts=ALONE)
+    paths = {path.relative_to(folder).as_posix(): path for path in visible_files(folder)}
+
+    def read(file: str, request: Request) -> Texts | str:
+        path = paths[file]
+        try:
+            if suffix(path) in _PAGE_PARTS:
+                raise NoTextError(f"{path} is part of a web page's design, not text")
+            return convert(file, parse(path, read_blocks(path), request, is_tagged))
+        except NoTextError as error:
+            if suffix(path) == ".txt":  # It is text, in an encoding that must be named.
+                raise
+            return str(error)
+
+    if hosts.count == 1:
+        return {file: read(file, request) for file in paths}
+    sizes = {file: path.stat().st_size if path.is_file() else 0 for file, path in paths.items()}
+    check_alike(sizes, f"files in {folder}", hosts)
+    # A table that would leave the others idle is divided by rows, as if it stood alone.
+    large = sum(sizes.values()) / (2 * hosts.count)
+    tables = [file for file in paths if named_format(paths[file], request.settings) in _BY_ROWS]
+    shared = {file: read(file, request) for file in tables if sizes[file] > large}
+    rest = [file for file in paths if file not in shared]
+    readers = zip(rest, file_hosts([sizes[file] for file in rest], hosts), strict=True)
+    own = {file: read(file, alone) for file, host in readers if host == hosts.number}
+    outlines = {file: x if isinstance(x, str) else (x.ids, x.metadata) for file, x in own.items()}
+    others = {
+        file: x if isinstance(x, str) else Texts(file, x[0], [ELSEWHERE] * len(x[0]), metadata=x[1])
+        for told in hosts.gather(outlines)
+        for file, x in told.items()
+    }
+    found = others | own | shared
+    return {file: found[file] for file in paths}
+
+
 @collector_paused()
 def read_folder(
     folder: Path,
@@ -183,19 +231,11 @@ def read_folder(
     is_tagged: bool = False,
 ) -> Texts:
     """The texts of all files, each read as if named and then passed through `convert`."""
-    parts, skipped = [], {}
-    for path in visible_files(folder):
-        file = path.relative_to(folder).as_posix()
-        try:
-            if suffix(path) in _PAGE_PARTS:
-                raise NoTextError(f"{path} is part of a web page's design, not text")
-            parts.append(convert(file, parse(path, read_blocks(path), request, is_tagged)))
-        except NoTextError as error:
-            if suffix(path) == ".txt":  # It is text, in an encoding that must be named.
-                raise
-            skipped[file] = error
+    found = _file_texts(folder, request, convert, is_tagged)
+    parts = [own for own in found.values() if isinstance(own, Texts)]
+    skipped = {file: own for file, own in found.items() if isinstance(own, str)}
     if skipped and not parts:
-        raise next(iter(skipped.values()))
+        raise NoTextError(next(iter(skipped.values())))
     if skipped:
         more = f" and {len(skipped) - _NAMED_FILES} more" * (len(skipped) > _NAMED_FILES)
         names = ", ".join(islice(skipped, _NAMED_FILES))

@@ -13,6 +13,7 @@ from jaxmuto.text.cores import in_threads
 from jaxmuto.text.documents import Documents
 from jaxmuto.text.files import check_tokens
 from jaxmuto.text.markup import without_markup
+from jaxmuto.text.parts import ELSEWHERE
 
 _BLOCK_CHARACTERS = 1 << 21
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -46,6 +47,8 @@ def _batches(documents: Documents, noun_tags: Collection[str]) -> Iterator[list[
     batch: list[Sequence[str]] = []
     size = 0
     for text, tags in zip(documents.texts, documents.tags or repeat(None), strict=False):
+        if text is ELSEWHERE:
+            continue
         is_running = isinstance(text, str)
         if batch and (size > _BLOCK_CHARACTERS or is_running != isinstance(batch[0], str)):
             yield batch

@@ -83,7 +83,7 @@ class TermTable:
         terms[first] = self._phrase_terms[phrase]
         return terms
 
-    def corpus(self, stream: WordStream, ids: list[str]) -> Corpus:
-        """The stream's documents over their sorted terms. Its blocks are used up."""
+    def corpus(self, stream: WordStream, ids: list[str], held: list[int]) -> Corpus:
+        """The stream's documents, which are those `held` of `ids`. Its blocks are used up."""
         parts = in_threads(lambda block: without_gaps((self(block), block.offsets)), stream.drain())
-        return Corpus.joined(ids, self.terms, list(parts))
+        return Corpus.joined(ids, held, self.terms, list(parts), stream.hosts)

@@ -12,6 +12,7 @@ from jaxmuto.errors import InputError
 from jaxmuto.text.files import fault
 from jaxmuto.text.frames import Columns, frame_columns
 from jaxmuto.text.ids import complete_ids, numbered
+from jaxmuto.text.parts import thinned
 from jaxmuto.text.records import Request, as_text, column_key, running, table_texts
 from jaxmuto.text.texts import Text, Texts
 
@@ -138,12 +139,24 @@ def json_texts(path: Path, text: Iterable[str], request: Request) -> Texts:
         return _list_texts(str(path), [value for _, value in chain(first, values)])
     lines: list[int] = []
 
+    @cache
+    def text_keys(keys: tuple[str, ...]) -> list[str]:
+        """Only the column's own name is sure to stay the text's, whatever records follow."""
+        wanted = request.settings.text_column
+        return (
+            [wanted]
+            if [key for key in keys if column_key(key) == column_key(wanted)] == [wanted]
+            else []
+        )
+
     def records() -> Iterator[dict[str, Any]]:  # One at a time, as they outweigh a short text.
         for line, value in chain(first, values):
             if not isinstance(value, dict):
                 key = request.settings.text_column
                 raise fault(path, line, f"expected a JSON object with the key {key!r}")
             lines.append(line)
+            for key in text_keys(tuple(value)):
+                value[key] = thinned(value[key], line, request.hosts)
             yield value
 
     return table_texts(str(path), _record_columns(records()), request, lines)

@@ -1,16 +1,19 @@
 """A corpus as its words and marks, in their own case. Each distinct spelling is analysed once."""
 
+import zlib
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int8, Int32, Int64
 from scipy.sparse import csr_array
 
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.analysis import Analysis, Case, analyse, as_they_are
 from jaxmuto.text.cores import in_processes, in_threads, worker_count
 from jaxmuto.text.spellings import Block, Spellings
@@ -43,6 +46,19 @@ def _shares(spellings: Spellings) -> list[np.ndarray]:
     return [np.sort(share) for share in np.split(order, cuts)]
 
 
+def _words_of_all(parts: Sequence[Analysis], hosts: Hosts) -> Analysis:
+    """The words of every host, in one order on all. Each host rids some of them of repeats."""
+    entries = [zip(*part[2:], strict=True) for part in parts]
+    marks = [list(islice(own, len(MARKS))) for own in entries][0]  # noqa: RUF015
+    dealt: list[list[tuple[str, str, str, int]]] = [[] for _ in range(hosts.count)]
+    for entry in chain.from_iterable(entries):
+        dealt[zlib.crc32(entry[0].encode(errors="surrogatepass")) % hosts.count].append(entry)
+    distinct = {entry[0]: entry for own in hosts.exchange(dealt) for entry in own}
+    every = chain(marks, *hosts.gather(list(distinct.values())))
+    words, forms, lemmas, case = map(list, zip(*every, strict=True))
+    return Analysis(array("i"), array("i"), words, forms, lemmas, bytes(case))
+
+
 def shouted(case: Int8[np.ndarray, " items"]) -> Int64[np.ndarray, " places"]:
     """The places of words in a run of capitals that is too long to be of acronyms."""
     places = np.flatnonzero(case >= Case.UPPER.value)
@@ -66,7 +82,8 @@ class Uses(NamedTuple):
 class WordStream:
     """The blocks' items are the numbers in `index`: the marks first, then words in any order.
 
-    A full stop starts each document and ends each block.
+    A full stop starts each document and ends each block. Several hosts number the words alike,
+    and each has the blocks of its own documents.
     """
 
     index: dict[str, int]
@@ -76,9 +93,12 @@ class WordStream:
     lemmas: list[str]
     case: Int8[np.ndarray, " words"]
     blocks: list[Block]
+    hosts: Hosts
 
     @classmethod
-    def of(cls, spellings: Spellings, rules: WordRules | None) -> "WordStream":
+    def of(
+        cls, spellings: Spellings, rules: WordRules | None, hosts: Hosts = ALONE
+    ) -> "WordStream":
         """Split and lemmatise the distinct spellings, unless there are no rules.
 
         The blocks of `spellings` are used up, so that the corpus is not held twice.
@@ -86,7 +106,7 @@ class WordStream:
         chunks, tokens = spellings.chunks, spellings.tokens
         if rules is None:
             every = np.arange(len(chunks) + len(tokens))
-            return cls._joined(spellings.blocks, [every], [as_they_are(chunks, tokens)])
+            return cls._joined(spellings.blocks, [every], [as_they_are(chunks, tokens)], hosts)
         shares, calls = _shares(spellings), []
         for share in shares:
             own, given = np.split(share, [np.searchsorted(share, len(chunks))])
@@ -96,12 +116,20 @@ class WordStream:
             )
         if len(calls) > 1 and rules.lemmas:
             rules.lemmatiser.knows("a")  # The workers then find its list in the cache.
-        return cls._joined(spellings.blocks, shares, in_processes(analyse, calls))
+        return cls._joined(spellings.blocks, shares, in_processes(analyse, calls), hosts)
 
     @classmethod
     def _joined(
-        cls, blocks: list[Block], shares: Sequence[np.ndarray], parts: Sequence[Analysis]
+        cls,
+        blocks: list[Block],
+        shares: Sequence[np.ndarray],
+        parts: Sequence[Analysis],
+        hosts: Hosts,
     ) -> "WordStream":
+        if hosts.count > 1:
+            parts = [_words_of_all(parts, hosts), *parts]
+        if not blocks:
+            blocks.append(Block(np.zeros(0, np.int32), np.zeros(1, np.int64)))
         index, merged = numbered(chain.from_iterable(part.words for part in parts))
         firsts = np.unique(merged, return_index=True)[1]
         starts = np.cumsum([0, *(len(part.words) for part in parts)])
@@ -131,6 +159,7 @@ class WordStream:
             distinct(part.lemmas for part in parts),
             np.frombuffer(b"".join(part.case for part in parts), np.int8)[firsts],
             list(in_threads(expanded, _used_up(blocks))),
+            hosts,
         )
 
     def respelt(self, rules: WordRules) -> "WordStream":
@@ -177,12 +206,12 @@ class WordStream:
         return is_key[self.keys] | np.fromiter(map(forms.__contains__, self.forms), bool)
 
     def summed(self, counts: Callable[[Block], np.ndarray]) -> np.ndarray:
-        """The sum over the blocks."""
-        parts = in_threads(counts, self.blocks or [Block(np.zeros(1, np.int32), np.zeros(1, int))])
+        """The sum of whole numbers over the blocks of all hosts."""
+        parts = in_threads(counts, self.blocks)
         total = next(parts)
         for part in parts:
             total += part
-        return total
+        return self.hosts.sum(total)
 
     @cached_property
     def uses(self) -> Uses:

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
+from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.machine import release_free_memory
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents, Source, read_documents
@@ -18,6 +19,7 @@ from jaxmuto.text.learning import learn_terms
 from jaxmuto.text.metadata import Metadata
 from jaxmuto.text.pipeline import Pipeline
 from jaxmuto.text.settings import TextSettings
+from jaxmuto.topics.word_counts import WordCounts
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,21 +69,27 @@ class Side(TermVocabulary):
         return dict(zip(self.corpus.vocabulary, self.corpus.frequencies().tolist(), strict=True))
 
     @cached_property
-    def counts(self) -> sparse.csr_array:
+    def counts(self) -> WordCounts:
         """Its own documents x `words`."""
-        return self.count(self.corpus)
+        return WordCounts.of(self.corpus.restrict(self.words))
 
 
 Corpora = dict[str, Side]
 
 
-def excerpts(documents: Documents) -> list[str]:
+def excerpts(documents: Documents, hosts: Hosts = ALONE) -> list[str]:
     """The start of each document."""
-    return [documents.excerpt(number) for number in range(len(documents))]
+    held, starts = documents.held(), [""] * len(documents)
+    for places, own in hosts.gather([held, list(map(documents.excerpt, held))]):
+        for place, start in zip(places, own, strict=True):
+            starts[place] = start
+    return starts
 
 
-def read_corpora(sources: Mapping[str, Source], settings: TextSettings) -> Corpora:
-    """Read every language, learn its terms and encode it."""
+def read_corpora(
+    sources: Mapping[str, Source], settings: TextSettings, hosts: Hosts = ALONE
+) -> Corpora:
+    """Read every language, learn its terms and encode it. Each host takes a part of the text."""
     if not isinstance(sources, Mapping) or not 2 <= len(sources) <= limits.LANGUAGES:
         raise InputError(
             f"give documents in 2 to {limits.LANGUAGES} languages, each under its language's code"
@@ -89,14 +97,16 @@ def read_corpora(sources: Mapping[str, Source], settings: TextSettings) -> Corpo
     kept: dict[str, tuple[list[str], Metadata]] = {}
 
     def read(label: str) -> tuple[str, Documents]:
-        documents = read_documents(sources[label], settings, label)
-        kept[label] = excerpts(documents), documents.metadata
+        documents = read_documents(sources[label], settings, label, hosts)
+        kept[label] = excerpts(documents, hosts), documents.metadata
         return label, documents
 
+    with hosts.together():
+        languages = learn_terms(map(read, sources), settings, hosts)
     corpora = {}
-    for label, learnt in learn_terms(map(read, sources), settings).items():
+    for label, learnt in languages.items():
         pipeline, corpus = learnt.pipeline, learnt.corpus
-        if not len(corpus.words):
+        if not corpus.vocabulary:
             raise InputError(
                 f"the {label} corpus is empty once numbers, marks and stop words are dropped; "
                 "--tokenized keeps every token"

@@ -11,6 +11,7 @@ from jaxtyping import ArrayLike, Float, Int
 from jaxmuto.errors import InputError, suggest
 from jaxmuto.estimator import Estimator
 from jaxmuto.sampling.devices import device_mesh, platform
+from jaxmuto.sampling.hosts import joined_hosts
 from jaxmuto.sampling.isolation import isolated
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.sampling.sites import SiteDraws
@@ -111,9 +112,9 @@ class MuTo(Estimator):
         >>> len(model.topics)
         8
         """
-        mesh = device_mesh(self._device)
+        mesh, hosts = device_mesh(self._device), joined_hosts()
         if language_column is not None:
-            sources = read_by_language(sources, language_column, self.settings)
+            sources = read_by_language(sources, language_column, self.settings, hosts)
         if not isinstance(sources, Mapping):
             raise InputError(
                 "give each language's documents under its code, or one table and language_column"
@@ -122,7 +123,7 @@ class MuTo(Estimator):
         labels = list(corpora or texts)
         knowledge = Knowledge.gather(self.settings, labels, dictionary, pin, forbid, prior)
         extensions = Extensions.gather(self.settings, labels, priors, keywords, e_step)
-        corpora = corpora or read_corpora(texts, self.settings)
+        corpora = corpora or read_corpora(texts, self.settings, hosts)
         monitor = monitor or Monitor()
         # The M-step is not sharded, and must still run on the kind of device asked for.
         with jax.default_device(platform(mesh)):

@@ -46,9 +46,10 @@ def document_topics(
 ) -> DocumentTopics:
     """Infer the proportions of documents, and report what the model could not use of them."""
     label, counts = vocabulary.language, infer.counts(vocabulary.language, corpus)
-    tokens = counts.sum(axis=1)
-    known = corpus.frequencies() @ [term in vocabulary.index for term in corpus.vocabulary]
-    unknown = 1 - known / len(corpus.words) if len(corpus.words) else 0.0
+    hosts, frequencies = corpus.hosts, corpus.frequencies()
+    tokens = hosts.sum(counts.sum(axis=1))
+    known = frequencies @ [term in vocabulary.index for term in corpus.vocabulary]
+    unknown = 1 - known / frequencies.sum() if frequencies.any() else 0.0
     logger.info(
         "%s: %d documents, %.1f%% of their terms outside the vocabulary",
         *(label, len(tokens), 100 * unknown),
@@ -59,8 +60,13 @@ def document_topics(
             "proportions",
             *(label, empty, len(tokens)),
         )
-    proportions = infer(label, counts)
-    return DocumentTopics(corpus.ids, proportions, excerpts, tokens, float(unknown), metadata)
+    # The first host takes the documents that are empty on all.
+    is_own = (np.diff(counts.indptr) > 0) | ((tokens == 0) & (hosts.number == 0))
+    proportions = np.zeros((len(tokens), infer.topics), np.float32)
+    proportions[is_own] = infer(label, counts if is_own.all() else counts[is_own])
+    return DocumentTopics(
+        corpus.ids, hosts.sum(proportions), excerpts, tokens, float(unknown), metadata
+    )
 
 
 def _order(estimates: Estimates, named: int, renumber: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +140,7 @@ def fit(
             "documents": len(documents.ids),
             "empty_documents": int((documents.tokens == 0).sum()),
             "words": len(side.words),
-            "tokens": int(side.counts.sum()),
+            "tokens": int(side.counts.uses.sum()),
             "matched_tokens": int(documents.tokens.sum()),
             "unknown_rate": documents.unknown_rate,
             **problem.evidence.get(label, {}),

@@ -155,12 +155,12 @@ class SeededTopics:
         for topic, seeds in enumerate(self._seeds):
             for language, word in seeds:
                 tables[language][word, topic] = 1
-        blocks = [side.counts @ own for side, own in zip(self.sides, tables, strict=True)]
-        return np.vstack(blocks, dtype=np.float32)
+        blocks = [side.counts.table @ own for side, own in zip(self.sides, tables, strict=True)]
+        return self.sides[0].corpus.hosts.sum(np.vstack(blocks, dtype=np.float32))
 
     def pseudocounts(self, pairing: Pairing) -> Float[np.ndarray, "topics pairs"]:
         """What is added to lambda: each keyword's own tokens, or more if those are few."""
-        uses = [side.counts.sum(axis=0) for side in self.sides]
+        uses = [side.counts.uses for side in self.sides]
         tokens = sum((x @ own).sum() for x, own in zip(uses, pairing.matrices, strict=True))
         table = np.zeros((self._topics, pairing.pairs), np.float32)
         for row, seeds in zip(table, self._seeds, strict=False):

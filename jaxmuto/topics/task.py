@@ -19,6 +19,7 @@ from jaxmuto.topics.evaluation.settings import TopicProtocolSettings
 from jaxmuto.topics.settings import TopicSettings
 
 if TYPE_CHECKING:
+    from jaxmuto.exchange import Hosts
     from jaxmuto.sampling.monitor import Monitor
     from jaxmuto.text.documents import Source
     from jaxmuto.topics.estimator import MuTo
@@ -55,14 +56,15 @@ class TableInputs(Settings):
             raise ValueError("table_languages chooses among a table's languages; give a table")
         return self
 
-    def read_table(self, reading: ReadSettings) -> Mapping[str, Source]:
+    def read_table(self, reading: ReadSettings, hosts: Hosts | None = None) -> Mapping[str, Source]:
         """Each language's documents, or nothing if there is no table."""
+        from jaxmuto.exchange import ALONE
         from jaxmuto.text.documents import read_by_language
         from jaxmuto.text.languages import find_language
 
         if not self.table or not self.language_column:
             return {}
-        found = read_by_language(self.table, self.language_column, reading)
+        found = read_by_language(self.table, self.language_column, reading, hosts or ALONE)
         kept = [find_language(label, found) for label in self.table_languages]
         return {label: found[label] for label in kept or found}
 
@@ -110,6 +112,7 @@ class TopicTask(Task):
         return repr((self.kind, self.inputs.model_dump(exclude={"priors"}), used))
 
     def fit(self, monitor: Monitor, cache: TextCache) -> Result:
+        from jaxmuto.sampling.hosts import joined_hosts
         from jaxmuto.topics.evaluation.protocol import TopicCorpus
         from jaxmuto.topics.synthetic import draw_corpus
 
@@ -118,7 +121,9 @@ class TopicTask(Task):
         drawn = cache.once(self, "synthetic", lambda: draw_corpus(size)) if size else None
         texts = drawn.texts if drawn else inputs.texts
         corpus = cache.once(
-            self, "corpus", lambda: TopicCorpus(texts or inputs.read_table(settings))
+            self,
+            "corpus",
+            lambda: TopicCorpus(texts or inputs.read_table(settings, joined_hosts())),
         )
         if self.score is None:
             model, score = self.model_class()(**settings.chosen()), {}

@@ -31,3 +31,9 @@ def test_every_token_has_one_slot_in_its_documents_order(sizes, shards, lanes, d
     for own in (document == number for number in range(len(room)) if distinct):
         assert (np.diff((block * layout.rows + row)[own]) > 0).all()
         assert (np.diff(tokens.number[real][own]) == 1).all()
+
+    held = np.arange(shards) % 3 != lanes % 3
+    own_words = words[np.repeat(np.repeat(held, np.diff(bounds)), lengths)]
+    part = packing.pack(own_words, lengths, bounds, layout, 7, distinct, held)
+    for found, whole in zip(part[:3], tokens[:3], strict=True):
+        assert (found[held] == whole[held]).all() and not found[~held].any()

@@ -7,6 +7,7 @@ from scipy import sparse
 from jaxmuto.topics.matching import weighting
 from jaxmuto.topics.matching.edges import Edges
 from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.word_counts import WordCounts
 
 
 def nobody(first, second):
@@ -49,11 +50,15 @@ def test_slots_keep_each_words_chances(rows):
 def two_themes(sport, quirk):
     """Pairs 0 to 9 are of sport, of which the second corpus has `sport` times as much."""
     themes = [np.repeat([0, 1], [20, 20]), np.repeat([0, 1], [20 * sport, 20])]
-    counts = [30.0 * (own[:, None] == np.arange(20) // 10) for own in themes]
+    counts = [30 * (own[:, None] == np.arange(20) // 10) for own in themes]
     counts[1][:, 15] *= quirk
     matching = Edges.of([(word, word) for word in range(20)])
     pairing = Pairing.uncertain([matching], [matching], [nobody(20, 20)], [20, 20])
-    return pairing, list(map(sparse.csr_array, counts)), [np.eye(2)[own] for own in themes]
+    return (
+        pairing,
+        [WordCounts(sparse.csr_array(own)) for own in counts],
+        [np.eye(2)[own] for own in themes],
+    )
 
 
 def test_a_words_own_surplus_is_undone_but_a_themes_is_kept():
@@ -64,7 +69,7 @@ def test_a_words_own_surplus_is_undone_but_a_themes_is_kept():
 
 def test_short_documents_keep_their_tokens():
     pairing, counts, proportions = two_themes(sport=1, quirk=4)
-    short = [own / 30 for own in counts]
+    short = [WordCounts((own.table / 30).astype(int)) for own in counts]
     assert (weighting.balance(pairing, short, proportions) == 1).all()
     assert (weighting.by_rarity(pairing, short).matrices[1].data == 1).all()
 
@@ -78,7 +83,9 @@ def test_rates_take_a_power_of_the_difference_in_frequency(power, ratio):
 
 
 def test_a_widespread_pair_counts_less():
-    counts = sparse.csr_array(200 * np.column_stack([np.ones(20), np.eye(20)[0]]))
+    counts = WordCounts(
+        sparse.csr_array(200 * np.column_stack([np.ones(20, int), np.arange(20) == 0]))
+    )
     pairing = Pairing.certain(np.array([[0, 0], [1, 1]]), [2, 2])
     common, rare = weighting.by_rarity(pairing, [counts, counts]).matrices[0].diagonal()
     assert common < 0.2 and rare == 1

@@ -9,6 +9,7 @@ from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics.matching import neighbours
 from jaxmuto.topics.matching.profile import profiles
 from jaxmuto.topics.matching.profile.tiles import TiledSide
+from jaxmuto.topics.word_counts import WordCounts
 from tests.topics import toy
 
 
@@ -52,7 +53,7 @@ def test_every_tiles_contexts_are_the_documented_log_ratios():
 
 def test_a_topic_profile_does_not_depend_on_the_chains_labels():
     random = np.random.default_rng(0)
-    presence = sparse.csc_array(random.poisson(0.5, (9, 40)).astype(np.float32))
+    presence = WordCounts(sparse.csr_array(random.poisson(0.5, (40, 9)).astype(np.float32)))
     shares = random.dirichlet(np.ones(4), (2, 40)).astype(np.float32)
     relabelled = np.stack([shares[0], shares[1, :, ::-1]])
     a, b = (np.float32(profiles.topic_profiles(presence, x)).T for x in (shares, relabelled))

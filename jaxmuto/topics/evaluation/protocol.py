@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Bool
 
 from jaxmuto.errors import InputError
+from jaxmuto.sampling.hosts import joined_hosts
 from jaxmuto.sampling.isolation import isolated
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.text.corpus import Corpus
@@ -33,7 +34,8 @@ class Split(NamedTuple):
 
     training: Corpora
     whole: dict[str, Corpus]
-    held_out: dict[str, Corpus]
+    """Of several hosts, each has its own part, until the scoring."""
+    unseen: dict[str, Bool[np.ndarray, " documents"]]
 
 
 class TopicCorpus:
@@ -58,9 +60,11 @@ class TopicCorpus:
         """Fit as `settings` say. Every document is scored; the likelihood takes the unseen ones."""
         protocol = protocol or TopicProtocolSettings()
         gold = word_lists("gold", protocol.gold, settings.encoding, list(self.sources))
-        training, whole, held_out = self._split(settings, protocol)
+        training, parts, unseen = self._split(settings, protocol)
         model = MuTo(**settings.chosen())
         model.fit(self.sources, monitor=monitor, corpora=training, **fit_arguments)
+        whole = {label: own.whole() for label, own in parts.items()}
+        held_out = {label: _select(whole[label], rows) for label, rows in unseen.items()}
         metrics = evaluate(model.fitted, model.inference, protocol, gold, whole, held_out)
         return TopicEvaluation(metrics, model)
 
@@ -74,7 +78,7 @@ class TopicCorpus:
         if key in self._splits:
             return self._splits[key]
         if whole_corpus:
-            training = read_corpora(self.sources, settings)
+            training = read_corpora(self.sources, settings, joined_hosts())
             split = Split(training, {label: side.corpus for label, side in training.items()}, {})
         else:
             split = _split_documents(self.sources, settings, protocol)
@@ -84,7 +88,10 @@ class TopicCorpus:
 def _split_documents(
     sources: Mapping[str, Source], settings: TopicSettings, protocol: TopicProtocolSettings
 ) -> Split:
-    read = {label: read_documents(source, settings, label) for label, source in sources.items()}
+    hosts = joined_hosts()
+    read = {
+        label: read_documents(source, settings, label, hosts) for label, source in sources.items()
+    }
     rows = _training_rows({label: own.ids for label, own in read.items()}, protocol)
     for label, kept in rows.items():
         if not kept.any():
@@ -92,9 +99,9 @@ def _split_documents(
     seen = {
         label: read[label].select(np.flatnonzero(kept).tolist()) for label, kept in rows.items()
     }
-    training = read_corpora(seen, settings)
-    whole = {label: side.pipeline.encode(read[label]) for label, side in training.items()}
-    unseen = {label: _select(whole[label], ~kept) for label, kept in rows.items() if not kept.all()}
+    training = read_corpora(seen, settings, hosts)
+    whole = {label: side.pipeline.encode(read[label], hosts) for label, side in training.items()}
+    unseen = {label: ~kept for label, kept in rows.items() if not kept.all()}
     return Split(training, whole, unseen)
 
 

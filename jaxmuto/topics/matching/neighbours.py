@@ -27,7 +27,7 @@ class Neighbours:
     """
 
     def __init__(self, corpus: Corpus, columns: Int[np.ndarray, " columns"], reach: int) -> None:
-        self.width, self.reach = len(columns), reach
+        self.width, self.reach, self._hosts = len(columns), reach, corpus.hosts
         # One more column takes the other words, and the gaps that keep documents apart.
         column = np.full(len(corpus.vocabulary), self.width, np.min_scalar_type(self.width))
         column[columns] = np.arange(self.width)
@@ -66,4 +66,4 @@ class Neighbours:
             # A sparse row may list a column many times, and the dense row has their sum.
             listed = repeated[: len(found)], found, ends.astype(np.int32)
             table[rows] += sparse.csr_array(listed, table[rows].shape).toarray()
-        return table[:, :-1]
+        return self._hosts.sum(table)[:, :-1]

@@ -27,6 +27,7 @@ from jaxmuto.topics.priors.language_pair import LanguagePair
 from jaxmuto.topics.sampler.estep import EStep, Sweeps
 from jaxmuto.topics.sampler.estimates import Estimates
 from jaxmuto.topics.settings import TopicSettings, UnionSettings
+from jaxmuto.topics.word_counts import regrouped
 
 logger = logging.getLogger(__name__)
 
@@ -59,9 +60,9 @@ class Solution(NamedTuple):
     """The likeliest chain's topics that a language may not use, since its side failed the test."""
 
 
-def _side_by_side(sides: Sequence[Side]) -> sparse.csr_array:
+def _all_counts(sides: Sequence[Side]) -> sparse.csr_array:
     """All documents x all languages' words, in a fraction of `block_diag`'s time and memory."""
-    counts = [side.counts for side in sides]
+    counts = [side.counts.table for side in sides]
     *starts, width = accumulate((own.shape[1] for own in counts), initial=0)
     blocks = [
         sparse.csr_array((own.data, own.indices + start, own.indptr), (own.shape[0], width))
@@ -85,7 +86,7 @@ class MatchingProblem:
     ) -> None:
         self.sides, self.pairs, self.settings = sides, pairs, settings
         self.mesh, self.monitor, self._custom_e_step = mesh, monitor, custom_e_step
-        self.priors = priors
+        self.priors, self.hosts = priors, sides[0].corpus.hosts
         self.evidence: dict[str, dict[str, Any]] = {}
         """For each language after the first, what tied it to the first."""
         first, *others = (len(side.words) for side in sides)
@@ -94,7 +95,7 @@ class MatchingProblem:
         )
         self.language = np.repeat(np.arange(len(sides)), [len(x.corpus.ids) for x in sides])
         self._sampler = EStep(
-            _side_by_side(sides),
+            _all_counts(sides),
             settings.topics,
             room,
             mesh,
@@ -102,6 +103,7 @@ class MatchingProblem:
             chains=settings.chains,
             schedule=settings.schedule,
             learn_priors=settings.learn_priors,
+            hosts=self.hosts,
         )
         self._sampler.check_memory(settings.chains)
         # Only the last matching of a large vocabulary reaches past its commonest words.
@@ -149,7 +151,9 @@ class MatchingProblem:
                 e_step = self._custom_e_step
                 if hasattr(e_step, "under"):
                     e_step = e_step.under(self.language, pairing.rates)
-                return e_step(pairing.count(_side_by_side(self.sides)), settings, number).flat()
+                every = [np.ones(len(self.language), bool)] * self.hosts.count
+                counts = regrouped(_all_counts(self.sides), 0, every, self.hosts)
+                return e_step(pairing.count(counts), settings, number).flat()
             release_free_memory()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair
@@ -197,5 +201,6 @@ class MatchingProblem:
             spoken = topics.swapaxes(1, 2)[:, words >= 0] / exposure[:, None]
             likelihood[:, words[words >= 0]] = spoken
             chains = zip(own, likelihood, strict=True)
-            found.append(np.stack([word_topic_counts(side.counts, *chain) for chain in chains]))
+            counts = [word_topic_counts(side.counts.table, *chain) for chain in chains]
+            found.append(self.hosts.sum(np.stack(counts)))
         return found

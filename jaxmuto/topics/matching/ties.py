@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from anyascii import anyascii
 from jaxtyping import Bool, Float
-from scipy import sparse
 
 from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.edges import Edges
+from jaxmuto.topics.word_counts import WordCounts
 
 _LETTERS, _SHORTEST = 6, 4
 _TESTABLE = 0.25
@@ -64,9 +64,9 @@ class TieTest:
         self._held, self._words, self._is_witness = [], [], []
         for side, own in zip(sides, keys, strict=True):
             table = [column.get(own.get(term, ""), -1) for term in side.corpus.vocabulary]
-            held = side.corpus.recode(witnesses, np.array(table, np.int32)[:, None]).counts()
-            self._held.append(_Presence(held))
-            self._words.append(_Presence(side.counts))
+            held = side.corpus.recode(witnesses, np.array(table, np.int32)[:, None])
+            self._held.append(WordCounts.of(held).presence())
+            self._words.append(side.counts.presence())
             self._is_witness.append(np.array([own.get(word) in column for word in side.words]))
 
     def __call__(self, proportions: Sequence[Proportions]) -> Ties:
@@ -88,7 +88,7 @@ class TieTest:
         for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
             topics = failed & (crossed.max(axis=axis) < _ELSEWHERE * least)
             topics |= prevalence[1 - axis] > _LOPSIDED * prevalence[axis]
-            inside, holders = words.table.T @ own[:, topics].sum(axis=1), words.holders
+            inside, holders = words.summed(own[:, topics].sum(axis=1)), words.uses
             usual = inside.sum() / holders.sum()
             found.append((inside / holders - usual) / max(1 - usual, 1e-6))
         return found
@@ -120,18 +120,9 @@ def _spellings(terms: Sequence[str], roughly: bool) -> dict[str, str]:
     }
 
 
-class _Presence:
-    """Which documents hold which words, and how many hold each."""
-
-    def __init__(self, counts: sparse.csr_array) -> None:
-        ones = np.ones(counts.nnz, np.float32)
-        self.table = sparse.csr_array((ones, counts.indices, counts.indptr), counts.shape)
-        self.holders = self.table.sum(axis=0)
-
-
-def _typicality(held: _Presence, proportions: Proportions) -> Float[np.ndarray, "words topics"]:
-    observed = held.table.T @ proportions
-    expected = np.outer(held.holders, observed.sum(axis=0) / max(held.table.nnz, 1))
+def _typicality(held: WordCounts, proportions: Proportions) -> Float[np.ndarray, "words topics"]:
+    observed = held.summed(proportions)
+    expected = np.outer(held.uses, observed.sum(axis=0) / max(int(held.uses.sum(dtype=int)), 1))
     return np.maximum(observed - expected, 0) ** 2 / (expected + 0.5)
 
 

@@ -13,8 +13,9 @@ from jaxtyping import Float
 from scipy import sparse
 
 from jaxmuto.topics.matching.pairing import Pairing
+from jaxmuto.topics.word_counts import WordCounts
 
-Counts = Sequence[sparse.csr_array]
+Counts = Sequence[WordCounts]
 """Each language's documents x words."""
 ByPair = Float[np.ndarray, "languages pairs"]
 
@@ -30,8 +31,8 @@ _RIDGE = 1e-3
 def by_rarity(pairing: Pairing, counts: Counts) -> Pairing:
     """Weigh each pair by its inverse document frequency: a word found everywhere marks no theme."""
     both = list(zip(counts, pairing.matrices, strict=True))
-    holders = sum(np.bincount(x.indices, minlength=x.shape[1]) @ own for x, own in both)
-    documents = sum(x.shape[0] * own.sum(axis=0) for x, own in both)
+    holders = sum(x.holders @ own for x, own in both)
+    documents = sum(x.documents * own.sum(axis=0) for x, own in both)
     rarity = np.log((documents + 1) / holders)
     typical = _FULL_WEIGHT_RARITY * np.average(rarity, weights=_tokens(pairing, counts).sum(axis=0))
     weights = np.minimum(rarity / typical, 1) ** _strength(pairing, counts)
@@ -48,8 +49,8 @@ def balance(
     explain very little, the corpora have the same themes, and all of the ratio is a surplus.
     """
     covered, frequency = _frequencies(pairing, _tokens(pairing, counts))
-    sides = zip(pairing.matrices, counts, proportions, strict=True)
-    profile = np.sum([own.T @ (x.sign().T @ theta) for own, x, theta in sides], 0, np.float64)
+    sides = zip(pairing.matrices, counts, (x.astype(np.float64) for x in proportions), strict=True)
+    profile = np.sum([own.T @ x.presence().summed(theta) for own, x, theta in sides], axis=0)
     profile /= profile.sum(axis=1, keepdims=True)
     surplus = np.zeros(covered.shape)
     for own, chance, rate in zip(surplus[1:], covered[1:], frequency[1:], strict=True):
@@ -75,7 +76,7 @@ def with_rates(pairing: Pairing, counts: Counts, weights: ByPair | None, power: 
 
 
 def _tokens(pairing: Pairing, counts: Counts) -> ByPair:
-    return np.stack([x.sum(axis=0) @ own for x, own in zip(counts, pairing.matrices, strict=True)])
+    return np.stack([x.uses @ own for x, own in zip(counts, pairing.matrices, strict=True)])
 
 
 def _frequencies(pairing: Pairing, tokens: ByPair) -> tuple[ByPair, ByPair]:
@@ -88,7 +89,7 @@ def _frequencies(pairing: Pairing, tokens: ByPair) -> tuple[ByPair, ByPair]:
 
 def _strength(pairing: Pairing, counts: Counts) -> float:
     """Short documents cannot spare tokens."""
-    length = _tokens(pairing, counts).sum() / sum(x.shape[0] for x in counts)
+    length = _tokens(pairing, counts).sum() / sum(x.documents for x in counts)
     return float(np.interp(length, SHORT_AND_LONG, (0, 1)))
 
 

@@ -10,7 +10,15 @@ from scipy import sparse
 
 from jaxmuto import limits
 from jaxmuto.errors import InputError
-from jaxmuto.sampling.devices import check_memory, divide_chains, group_count, platform, shard_count
+from jaxmuto.exchange import ALONE, Hosts
+from jaxmuto.sampling.devices import (
+    check_memory,
+    divide_chains,
+    group_count,
+    local_shards,
+    platform,
+    shard_count,
+)
 from jaxmuto.sampling.driver import chunk_ends, run_chains, to_host
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.text.cores import in_threads
@@ -21,6 +29,7 @@ from jaxmuto.topics.sampler.kernels import Collapsed, TopicData, TopicState, Unc
 from jaxmuto.topics.sampler.token_draw import TopicSearch
 from jaxmuto.topics.sampler.tuning import tuning
 from jaxmuto.topics.settings import Schedule
+from jaxmuto.topics.word_counts import regrouped
 
 if TYPE_CHECKING:
     from jaxmuto.sampling.priors import PriorProgram
@@ -50,6 +59,7 @@ class EStep:
     """A corpus on the devices, with room for any matching of up to `pairs` pairs.
 
     Every array has the size that the largest matching needs, so no matching recompiles anything.
+    The `counts` of several hosts add up to the corpus. Each keeps the documents of its own shards.
     """
 
     def __init__(
@@ -64,10 +74,11 @@ class EStep:
         schedule: Schedule = "auto",
         learn_priors: bool = False,
         keep_order: bool = False,
+        hosts: Hosts = ALONE,
     ) -> None:
         # Ordered by a hash of their words, documents sample alike however the files list them.
         codes = np.random.default_rng(0).integers(2**32, size=counts.shape[1], dtype=np.uint32)
-        hashes = counts.astype(np.int32, copy=False) @ codes.view(np.int32)
+        hashes = hosts.sum(counts.astype(np.int32, copy=False) @ codes.view(np.int32))
         self.order = np.arange(len(hashes)) if keep_order else np.argsort(hashes, kind="stable")
         counts = counts[self.order]
         if not np.issubdtype(counts.dtype, np.integer):
@@ -75,7 +86,7 @@ class EStep:
             counts.data = (counts.data + np.random.default_rng(0).random(counts.nnz)).astype(
                 np.int32
             )
-        self.counts, lengths = counts, counts.sum(axis=1).astype(np.int64)
+        self._lengths = lengths = hosts.sum(counts.sum(axis=1).astype(np.int64))
         self.language = None if language is None else language[self.order].astype(np.int32)
         self.mesh = mesh = divide_chains(mesh, chains, corpus_bytes=12 * float(lengths.sum()))
         if lengths.sum() > limits.TOKENS:
@@ -95,7 +106,11 @@ class EStep:
         self.bounds = packing.split_documents(lengths, shard_count(mesh))
         self.layout = packing.plan(lengths, self.bounds, rows, lanes, self.distinct)
         languages = 2 if language is None else int(language.max()) + 1
-        largest = int(max(lengths.max(), np.sort(counts.sum(axis=0))[-languages:].sum()))
+        largest = int(max(lengths.max(), np.sort(hosts.sum(counts.sum(axis=0)))[-languages:].sum()))
+        self._hosts, self._shards = hosts, local_shards(mesh) | (hosts.count == 1)
+        held = [np.repeat(own, np.diff(self.bounds)) for own in hosts.gather(self._shards)]
+        self.counts = regrouped(counts, 0, held, hosts)
+        self._is_held, self._copies = held[hosts.number], np.count_nonzero(held, axis=0)
         self.kernel = (Collapsed if self.distinct else Uncollapsed)(
             search, pairs, self.layout.documents, largest, learn_priors
         )
@@ -111,7 +126,7 @@ class EStep:
         """The kernel's input under a matching."""
         words, lengths = self._draw_pairs(pairing)
         tokens = packing.pack(
-            words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct
+            words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct, self._shards
         )
         numbers = (np.int32(pairing.pairs), np.float32(alpha))
         schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
@@ -124,23 +139,30 @@ class EStep:
     def _draw_pairs(
         self, pairing: Pairing
     ) -> tuple[Int[np.ndarray, " tokens"], Int[np.ndarray, " documents"]]:
-        """Give each token a pair, or drop it, by its word's chances. Also returns the lengths."""
+        """Give each token a pair, or drop it, by its word's chances. Also returns the lengths.
+
+        The tokens are this host's, and the lengths are those of all documents.
+        """
         slots = pairing.slots()
 
         def drawn_for(start: int) -> tuple[np.ndarray, np.ndarray]:
-            counts = self.counts[start : start + _DRAWN_DOCUMENTS]
+            rows = slice(start, start + _DRAWN_DOCUMENTS)
+            counts, is_held, lengths = self.counts[rows], self._is_held[rows], self._lengths[rows]
             cells = np.repeat(counts.indices.astype(np.int32) * slots.shape[1], counts.data)
-            cells += np.random.default_rng(start).integers(
-                slots.shape[1], size=len(cells), dtype="u1"
-            )
+            if len(cells):
+                chances = np.random.default_rng(start).integers(
+                    slots.shape[1], size=lengths.sum(), dtype="u1"
+                )
+                cells += chances if is_held.all() else chances[np.repeat(is_held, lengths)]
             drawn = slots.take(cells)
             kept = np.flatnonzero(drawn >= 0)
-            ends = np.searchsorted(kept, counts.sum(axis=1).cumsum())
+            ends = np.searchsorted(kept, np.cumsum(lengths * is_held))
             return drawn.take(kept), np.diff(ends, prepend=0)
 
         starts = range(0, self.counts.shape[0], _DRAWN_DOCUMENTS)
         words, lengths = zip(*in_threads(drawn_for, starts), strict=True)
-        return np.concatenate(words), np.concatenate(lengths, dtype=np.int32)
+        every = self._hosts.sum(np.concatenate(lengths)) // self._copies
+        return np.concatenate(words), every.astype(np.int32)
 
     def make_room(self, pairs: int) -> None:
         """Set the tables' rows. Every row costs time in each sweep, and a change recompiles."""
@@ -181,6 +203,7 @@ class EStep:
             "trace_every": sweeps.chunk,
             "monitor": monitor,
             "stage": stage,
+            "discard": "assignments",
             "keep": lambda done, state: self._draw(state, pairs) if done in kept else {},
         }
         if program is None:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Int, Int32
+from jaxtyping import Bool, Int, Int32
 
 Slots = Int32[np.ndarray, "shards blocks rows lanes"]
 _ALIGNMENT = 64
@@ -73,21 +73,30 @@ def pack(
     layout: Layout,
     vocabulary: int,
     distinct: bool,
+    held: Bool[np.ndarray, " shards"] | None = None,
 ) -> Tokens:
-    """Fill a layout. Every document's tokens are met in their own order, on any layout."""
+    """Fill a layout. Every document's tokens are met in their own order, on any layout.
+
+    If only some shards are `held`, `words` are theirs, and the other shards take no memory.
+    """
     document, word, number = (_zeros(layout[:4]) for _ in range(3))
     blocks = np.zeros(layout.shards, np.int32)
     offsets, lanes = np.concatenate([[0], np.cumsum(lengths)]), layout.lanes
+    skipped = 0
     for shard, (first, last) in enumerate(pairwise(bounds)):
         own, starts = lengths[first:last], offsets[first:last] - offsets[first]
         length = max(-(-own.sum() // lanes), own.max(initial=1) if distinct else 1)
         blocks[shard] = -(-length // layout.rows)
+        if held is not None and not held[shard]:
+            skipped += int(own.sum())
+            continue
         numbers = np.arange(offsets[first], offsets[last], dtype=np.int32)
         # A document that wraps is met first at the head of the next lane.
         for wrapped in np.flatnonzero(starts % length + own > length) if distinct else ():
             span = slice(starts[wrapped], starts[wrapped] + own[wrapped])
             numbers[span] = np.roll(numbers[span], length - starts[wrapped] % length)
-        streams = np.repeat(np.arange(len(own), dtype=np.int32), own), words.take(numbers), numbers
+        documents = np.repeat(np.arange(len(own), dtype=np.int32), own)
+        streams = documents, words.take(numbers - skipped), numbers
         paddings = layout.documents, vocabulary, -1
         for slots, stream, padding in zip((document, word, number), streams, paddings, strict=True):
             rows = slots[shard, : blocks[shard]].reshape(-1, lanes)

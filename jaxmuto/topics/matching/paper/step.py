@@ -70,7 +70,7 @@ class PaperStep:
         chains = zip(*counts, topic_mass, smoothing, strict=True)
         topical = np.asarray(sum(topic_log_likelihood(*chain) for chain in chains)) / len(smoothing)
         first, second = (
-            background_log_likelihood(side.counts.sum(axis=0), matched)
+            background_log_likelihood(side.counts.uses, matched)
             for side, matched in zip((self.pair.first, self.pair.second), matching, strict=False)
         )
         return topical - first[:, None] - second + self.log_prior

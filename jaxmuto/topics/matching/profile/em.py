@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxmuto.sampling.devices import check_memory, platform
+from jaxmuto.sampling.isolation import side_by_side
 from jaxmuto.sampling.monitor import Arrays
-from jaxmuto.text.cores import in_threads
 from jaxmuto.topics.matching.edges import Edges, assign_sparse
 from jaxmuto.topics.matching.pairing import Apart, Pairing
 from jaxmuto.topics.matching.problem import LAST, MATCHED_SHARE, REMEDY, MatchingProblem, Solution
@@ -99,7 +99,9 @@ class Matcher:
     def set_apart(self, apart: Apart, proportions: Proportions) -> Apart:
         """Add the words that keep to the topics whose tie fails, on average over the chains."""
         settings, chains = self.settings, list(zip(*proportions, strict=True))
-        leanings = list(in_threads(partial(self.test.leaning, least=settings.least_tie), chains))
+        leanings = side_by_side(
+            partial(self.test.leaning, least=settings.least_tie), chains, self.problem.hosts
+        )
         first, second = (
             (own | (np.mean(leaning, axis=0) > settings.apart_leaning))
             & ~np.isin(np.arange(len(own)), vouched)
@@ -191,8 +193,8 @@ def _pairing(
 ) -> Pairing:
     matchings, marginals, _, apart = zip(*found, strict=True)
     counts, weights = [side.counts for side in problem.sides], None
-    sizes = [own.shape[1] for own in counts]
-    length = sum(own.data.sum() for own in counts) / len(problem.language)
+    sizes = [len(side.words) for side in problem.sides]
+    length = sum(own.uses.sum() for own in counts) / len(problem.language)
     least = 0 if settings.pairs else float(np.interp(length, SHORT_AND_LONG, LEAST_SHARES))
     pairing = Pairing.uncertain(matchings, marginals, apart, sizes, least)
     if proportions and settings.weigh_terms:

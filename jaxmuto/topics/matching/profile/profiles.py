@@ -17,7 +17,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
-from scipy import sparse
+
+from jaxmuto.topics.word_counts import WordCounts
 
 CONTEXTS = [np.round(16 / np.sqrt(np.arange(1, reach + 1))) / 16 for reach in (2, 15)]
 """A neighbour's weight at each distance, in the near and in the wide context. Sixteenths add up
@@ -66,9 +67,9 @@ def _per(table: Float[Array, "anchors words"], count: Array) -> Float[Array, "an
 
 
 def topic_profiles(
-    presence: sparse.csc_array, proportions: Float[np.ndarray, "chains documents topics"]
+    presence: WordCounts, proportions: Float[np.ndarray, "chains documents topics"]
 ) -> Float[np.ndarray, "chains*topics words"]:
-    """Each word's sum of whitened root proportions, over its row of words x documents `presence`.
+    """Each word's sum of whitened root proportions, weighted by its `presence` in each document.
 
     The chains are stacked, so a dot product of two profiles is the mean of the chains'
     cosines, whatever their labels.
@@ -79,16 +80,16 @@ def topic_profiles(
         precise = roots.astype(np.float64)
         variances, axes = np.linalg.eigh(precise.T @ precise)
         scales = np.maximum(variances, 1e-4 * variances[-1] + 1e-12) ** -0.5
-        profile = (presence @ roots) @ ((axes * scales) @ axes.T).astype(np.float32)
+        profile = presence.summed(roots) @ ((axes * scales) @ axes.T).astype(np.float32)
         length = np.linalg.norm(profile, axis=1, keepdims=True) * len(proportions) ** 0.5
         profiles.append((profile / (length + 1e-20)).T.astype(jnp.bfloat16, order="C"))
     return np.vstack(profiles)
 
 
-def usage(counts: sparse.csr_array) -> Float[np.ndarray, "words 2"]:
+def usage(counts: WordCounts) -> Float[np.ndarray, "words 2"]:
     """Each word's log relative frequency, and its burstiness: log uses per document that has it."""
-    uses = counts.sum(axis=0)
-    return np.log([uses / uses.sum(), uses / (counts > 0).sum(axis=0)]).T.astype(np.float32)
+    uses = counts.uses
+    return np.log([uses / uses.sum(), uses / counts.holders]).T.astype(np.float32)
 
 
 def forms(words: Sequence[str]) -> Int[np.ndarray, "words 2"]:

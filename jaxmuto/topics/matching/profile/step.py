@@ -15,8 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from jaxmuto.sampling.isolation import IsolatedPool
-from jaxmuto.text.cores import in_threads
+from jaxmuto.sampling.isolation import side_by_side
 from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.edges import Edges, assign_sparse, identical_pairs
 from jaxmuto.topics.matching.pairing import Apart
@@ -112,10 +111,12 @@ class ProfileStep:
         cores = [min(size, CORE_TILES * self.tile) for size in sizes]
         self.widths = [min(most, min(cores) + len(rare)) for most in ANCHORS]
         room = max(cores) + self.widths[-1]
-        with IsolatedPool(2) as pool:
-            self.first, self.second = pool.map(
-                lambda side: TiledSide(side, rare, self.tile, room), (pair.first, pair.second)
-            )
+        self._hosts = pair.first.corpus.hosts
+        self.first, self.second = side_by_side(
+            lambda side: TiledSide(side, rare, self.tile, room),
+            (pair.first, pair.second),
+            self._hosts,
+        )
         self._core_evidence = {
             (r, c): self._evidence(rows, columns)
             for r, rows in enumerate(self.first.tiles[:CORE_TILES])
@@ -147,8 +148,8 @@ class ProfileStep:
 
     def topic_profiles(self, proportions: Sequence[np.ndarray]) -> Topics:
         """Both languages' topic profiles, from their chains x documents x topics proportions."""
-        both = zip((self.first.presence, self.second.presence), proportions, strict=True)
-        return list(in_threads(lambda own: profiles.topic_profiles(*own), both))
+        both = list(zip((self.first.presence, self.second.presence), proportions, strict=True))
+        return side_by_side(lambda own: profiles.topic_profiles(*own), both, self._hosts)
 
     def candidates(
         self, matching: Edges, topics: Topics, apart: Apart, whole: bool

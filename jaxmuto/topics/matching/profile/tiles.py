@@ -12,6 +12,7 @@ from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.matching.neighbours import Neighbours
 from jaxmuto.topics.matching.profile import profiles
 from jaxmuto.topics.matching.profile.grammar import grammar_features
+from jaxmuto.topics.word_counts import WordCounts
 
 TILE, CORE_TILES = 2560, 2
 """Until the last pass only the core is matched: the commonest words, those of the first tiles."""
@@ -48,7 +49,8 @@ class TiledSide:
         index = {word: place for place, word in enumerate(words)}
         self.rare_anchors = np.array([index[word] for word in rare_anchors], np.int64)
         self.frequencies = np.array([side.uses[word] for word in words])
-        self.presence = corpus.counts()[:, : self.size].astype(np.float32).log1p().T
+        counts = WordCounts.of(corpus).table[:, : self.size]
+        self.presence = WordCounts(counts.astype(np.float32).log1p(), corpus.hosts)
         self.grammar = grammar_features(side.grammar)
         self.usage = pad_tile(profiles.usage(side.counts), (len(self.tiles) * tile, 2))
         self.forms = pad_tile(profiles.forms(side.words), (len(self.tiles) * tile, 2))

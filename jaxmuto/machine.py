@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 _OWN_GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
 def core_count() -> int:
@@ -38,10 +39,26 @@ def memory_limit() -> int:
     return min(limit for limit in limits if limit > 0)
 
 
+def reuse_free_memory() -> None:
+    """Have glibc serve large arrays from freed memory, for the rest of the process.
+
+    It would map each anew, and the kernel's zeroing of those pages takes a tenth of a large fit.
+    """
+    if (library := _glibc()) is not None:
+        library.mallopt(_M_MMAP_MAX, 0)
+        library.mallopt(_M_TRIM_THRESHOLD, 2**30)
+        library.mallopt(_M_ARENA_MAX, -(-core_count() // 4))
+
+
 def release_free_memory() -> None:
     """Give back what glibc keeps of freed texts and small arrays, which large arrays cannot use."""
-    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+    if (library := _glibc()) is not None:
         library.malloc_trim(0)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    library = ctypes.CDLL(None) if sys.platform == "linux" else None
+    return library if hasattr(library, "malloc_trim") else None
 
 
 def _variable(name: str) -> list[int]:

@@ -22,6 +22,7 @@ from jaxmuto.cli.arguments import ARGUMENTS, OPTIONS, Command, UsageError
 from jaxmuto.cli.cache import keep_compilations
 from jaxmuto.cli.terminal import complain, showing_notes
 from jaxmuto.errors import InputError, describe, is_out_of_memory, suggest
+from jaxmuto.machine import reuse_free_memory
 
 COMMANDS: dict[str, tuple[Command, str]] = {
     "demo": (experiments.demo, "[--out DIR]"),
@@ -53,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status."""
     if argv is None:  # The process is ours, and not a calling program's.
         _collect_garbage_less()
+        reuse_free_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)

@@ -31,8 +31,8 @@ def take_by_axis(table: Array, *index: Array | int) -> Array:
 
 
 def add(
-    counts: Int[Array, " cells"], cells: Int[Array, "*items"], amounts: Array | int = 1
-) -> Int[Array, " cells"]:
+    counts: Num[Array, " cells"], cells: Int[Array, "*items"], amounts: Array | int = 1
+) -> Num[Array, " cells"]:
     """`counts` with `amounts` added at `cells`. A cell outside the table is skipped."""
     return counts.at[cells.ravel()].add(amounts, mode="drop", wrap_negative_indices=False)
 

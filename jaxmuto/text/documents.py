@@ -40,9 +40,12 @@ class Documents:
 
     def excerpt(self, index: int) -> str:
         """The start of a document, on one line."""
-        start = self.texts[index][: 4 * _EXCERPT_CHARACTERS]
-        line = " ".join(start.split() if isinstance(start, str) else start)
-        return line if len(line) <= _EXCERPT_CHARACTERS else line[: _EXCERPT_CHARACTERS - 1] + "…"
+        for size in (_EXCERPT_CHARACTERS + 20, 4 * _EXCERPT_CHARACTERS):
+            start = self.texts[index][:size]
+            line = " ".join(start.split() if isinstance(start, str) else start)
+            if len(line) > _EXCERPT_CHARACTERS:
+                return line[: _EXCERPT_CHARACTERS - 1] + "…"
+        return line
 
     def held(self) -> list[int]:
         """The positions of the documents whose text this host has."""

@@ -162,7 +162,7 @@ def decode_lines(
         elif found not in ("", "utf_8") and not block.isascii() and is_utf_8(block, _CLEAR_ODDS):
             raise fault(path, count + 1, f"UTF-8 follows here on {found} or on damage; {_FIX}")
         try:
-            text = block.decode(found or "ascii").replace("\0", " ")
+            text = block.decode(found or "ascii")
         except UnicodeDecodeError as error:
             line = count + block.count(b"\n", 0, error.start) + 1
             reason = f"a byte is damaged, or is not {error.encoding} as the others are; {_FIX}"
@@ -171,9 +171,13 @@ def decode_lines(
         if "\r" in text:  # Windows doubles the CR when a CRLF is written in text mode.
             lone = " " if count or "\n" in text else "\n"
             text = text.replace("\r\n", "\n").replace("\r\n", "\n").replace("\r", lone)
-        # Files joined with `cat` have byte order marks inside too.
-        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
-        lines = text.removesuffix("\n").split("\n")
+        if b"\0" in block:
+            text = text.replace("\0", " ")
+        if "\ufeff" in text:  # Files joined with `cat` have byte order marks inside too.
+            text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        lines = text.split("\n")
+        if text.endswith("\n"):
+            lines.pop()
         count += len(lines)
         if len(lines[-1]) > limits.LINE_CHARACTERS:
             raise fault(path, count, _too_long())

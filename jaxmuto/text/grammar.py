@@ -52,27 +52,32 @@ def _sample(block: Block, letters: np.ndarray, stride: int) -> Int64[np.ndarray,
     return np.repeat(block.offsets[:-1] + first, counts) + stride * steps
 
 
-def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> GrammarCounts:
-    """The features of `table.terms`. A large corpus is sampled."""
-    totals = stream.uses.total.copy()
-    # Where blocks end depends on the order.
-    totals[Case.FULL_STOP] -= sum(stream.hosts.gather(len(stream.blocks)))
-    others = np.flatnonzero((table.plain < 0) | tokenized)
-    neighbour = _columns([stream.forms[n] for n in others.tolist()], others, totals, _NEIGHBOURS)
-    is_inflected = np.fromiter(map(str.__ne__, stream.forms, stream.lemmas), bool)
-    inflected = np.flatnonzero(is_inflected & (table.plain >= 0))
-    endings = [stream.forms[n][-2:] for n in inflected.tolist()]
-    ending = _columns(endings, inflected, totals, _ENDINGS) + ~is_inflected
-    stride = -(-int(totals.sum()) // _ENOUGH_ITEMS) or 1
-    letters = np.fromiter(map(len, stream.words), np.int32)
+class GrammarCounter:
+    """Counts the features of a table's terms, block by block. A large corpus is sampled."""
 
-    def features(block: Block) -> Int32[np.ndarray, "7 tokens"]:
-        """Each token's term, then its column of each kind."""
-        items, terms = block.items, table(block)
-        if stride == 1:
+    def __init__(self, stream: WordStream, table: TermTable, tokenized: bool) -> None:
+        self._stream, self._terms = stream, len(table.terms)
+        totals = stream.uses.total.copy()
+        # Where blocks end depends on the order.
+        totals[Case.FULL_STOP] -= sum(stream.hosts.gather(len(stream.blocks)))
+        others = np.flatnonzero((table.plain < 0) | tokenized)
+        forms = [stream.forms[n] for n in others.tolist()]
+        self._neighbour = _columns(forms, others, totals, _NEIGHBOURS)
+        is_inflected = np.fromiter(map(str.__ne__, stream.forms, stream.lemmas), bool)
+        inflected = np.flatnonzero(is_inflected & (table.plain >= 0))
+        endings = [stream.forms[n][-2:] for n in inflected.tolist()]
+        self._ending = _columns(endings, inflected, totals, _ENDINGS) + ~is_inflected
+        self._stride = -(-int(totals.sum()) // _ENOUGH_ITEMS) or 1
+        self._letters = np.fromiter(map(len, stream.words), np.int32)
+        self._found: list[Int32[np.ndarray, "7 tokens"]] = []
+
+    def add(self, block: Block, terms: Int32[np.ndarray, " items"]) -> None:
+        """Note each token's term, then its column of each kind. Any thread may call this."""
+        items = block.items
+        if self._stride == 1:
             places = np.flatnonzero(terms >= 0)
         else:
-            places = _sample(block, letters, stride)
+            places = _sample(block, self._letters, self._stride)
             places = places[terms.take(places) >= 0]
         words, near = items.take(places), [items.take(places + step) for step in (-1, 1)]
         # What lies past a full stop may be another document.
@@ -80,15 +85,19 @@ def count_grammar(stream: WordStream, table: TermTable, tokenized: bool) -> Gram
             np.where(own == Case.FULL_STOP, own, items.take(places + step, mode="clip"))
             for own, step in zip(near, (-2, 2), strict=True)
         ]
-        columns = map(neighbour.take, near + far)
-        has_capital = stream.case.take(words) >= Case.TITLE.value
-        return np.stack([terms.take(places), *columns, has_capital, ending.take(words)])
+        columns = map(self._neighbour.take, near + far)
+        has_capital = self._stream.case.take(words) >= Case.TITLE.value
+        features = terms.take(places), *columns, has_capital, self._ending.take(words)
+        self._found.append(np.stack(features))
 
-    found = stream.hosts.gather(list(in_threads(features, stream.blocks)))
-    terms, *columns = np.concatenate([own for blocks in found for own in blocks], axis=1)
+    def counts(self) -> GrammarCounts:
+        """Over the blocks of all hosts."""
+        found = self._stream.hosts.gather(self._found)
+        terms, *columns = np.concatenate([own for blocks in found for own in blocks], axis=1)
 
-    def counted(kind: int) -> csr_array:
-        return count_pairs(terms, columns[kind], (len(table.terms), _WIDTHS[kind]))
+        def counted(kind: int) -> csr_array:
+            return count_pairs(terms, columns[kind], (self._terms, _WIDTHS[kind]))
 
-    kinds = range(len(_WIDTHS))
-    return GrammarCounts(hstack(list(in_threads(counted, kinds)), "csr"), np.repeat(kinds, _WIDTHS))
+        kinds = range(len(_WIDTHS))
+        tables = list(in_threads(counted, kinds))
+        return GrammarCounts(hstack(tables, "csr"), np.repeat(kinds, _WIDTHS))

@@ -14,7 +14,7 @@ from jaxmuto.exchange import ALONE, Hosts
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.text.documents import Documents
 from jaxmuto.text.files import collector_paused
-from jaxmuto.text.grammar import count_grammar
+from jaxmuto.text.grammar import GrammarCounter
 from jaxmuto.text.language_check import Sample, check_samples
 from jaxmuto.text.languages import language_code
 from jaxmuto.text.letters import learn_optional_letters
@@ -151,8 +151,9 @@ def learn_terms(
         language = languages.pop(label)
         pipeline = _with_names_of_all(language, cased, phrases)
         table = pipeline.table(language.stream)
-        counts, kinds = count_grammar(language.stream, table, settings.tokenized)
-        corpus = table.corpus(language.stream, language.ids, language.held)
+        grammar = GrammarCounter(language.stream, table, settings.tokenized)
+        corpus = table.corpus(language.stream, language.ids, language.held, grammar.add)
+        counts, kinds = grammar.counts()
         rows = np.fromiter(map(table.number, corpus.vocabulary), np.int32)
         learnt[label] = LearntTerms(pipeline, corpus, counts[rows], kinds)
     return learnt

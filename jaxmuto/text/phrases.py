@@ -43,15 +43,15 @@ class PhraseFinder:
         self._keys, self._width = stream.keys, len(stream.key_index)
         edges: dict[int, int] = {}
         labels: dict[int, int] = {}
-        starts = np.zeros(self._width, np.int32)
+        starts, is_second = np.zeros(self._width, np.int32), np.zeros(self._width, bool)
         for label, run in enumerate(runs):
             node = 0
             for key in run:
                 node = edges.setdefault(node * self._width + key, len(edges) + 1)
-            starts[run[0]] = edges[run[0]]
+            starts[run[0]], is_second[run[1]] = edges[run[0]], True
             labels.setdefault(node, label)
         self._starts = starts[self._keys]
-        self._is_start = self._starts > 0
+        self._is_start, self._is_second = self._starts > 0, is_second[self._keys]
         self._edges, self._targets = np.array([*sorted(edges.items()), (2**62, 0)]).T.copy()
         self._labels = np.full(len(edges) + 1, -1)
         self._labels[list(labels)] = list(labels.values())
@@ -59,6 +59,7 @@ class PhraseFinder:
     def find(self, block: Block) -> Int64[np.ndarray, "3 matches"]:
         """The first place, the last place and the label of every match, overlapping ones too."""
         places = np.flatnonzero(self._is_start.take(block.items))
+        places = places[self._is_second.take(block.items.take(places + 1))]
         nodes = self._starts[block.items[places]].astype(np.int64)
         found = [np.zeros((3, 0), np.int64)]
         # A block ends with a full stop, which ends every walk.

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, count, repeat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from jaxtyping import Int32, Int64
@@ -15,6 +15,10 @@ from jaxmuto.text.files import check_tokens
 from jaxmuto.text.markup import without_markup
 from jaxmuto.text.parts import ELSEWHERE
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_SLOTS = 2**20
 _BLOCK_CHARACTERS = 1 << 21
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Whatever `without_markup` changes starts like this.
@@ -40,6 +44,35 @@ class Spellings(NamedTuple):
     tokens: list[str]
     """Tokens whose boundaries the input gives."""
     blocks: list[Block]
+
+
+class _Numbers:
+    """A number for each distinct chunk, for several threads at once.
+
+    Polars numbers them. A cache by their 63-bit hashes answers most, in a fifth of its time.
+    """
+
+    def __init__(self) -> None:
+        import polars as pl
+
+        self._categories = pl.Categories.random()
+        # The categories last as long as a series of them does.
+        self._held = pl.Series(dtype=pl.Categorical(self._categories))
+        self._cached, self._hashes = np.zeros(_SLOTS, np.int32), np.zeros(_SLOTS, np.int64)
+
+    def of(self, chunks: "pl.Series") -> Int32[np.ndarray, " chunks"]:
+        hashes = chunks.hash().to_numpy().view(np.int64) | 1
+        slots = hashes >> 1 & _SLOTS - 1
+        numbers = self._cached.take(slots)
+        missed = np.flatnonzero(self._hashes.take(numbers) != hashes)
+        numbers[missed] = chunks.gather(missed).cast(self._held.dtype).to_physical().to_numpy()
+        # A number's hash never changes, so no other thread can find a wrong one.
+        kept = missed[numbers[missed] < _SLOTS]
+        self._hashes[numbers[kept]], self._cached[slots[kept]] = hashes[kept], numbers[kept]
+        return numbers
+
+    def chunks(self) -> list[str]:
+        return [chunk or "" for chunk in self._categories.to_series().to_list()]
 
 
 def _batches(documents: Documents, noun_tags: Collection[str]) -> Iterator[list[Sequence[str]]]:
@@ -75,9 +108,7 @@ def read_spellings(
     """Split running text at spaces, and number the distinct pieces and the given tokens."""
     import polars as pl
 
-    categories = pl.Categories.random()
-    # The categories last as long as a series of them does.
-    held = pl.Series(dtype=pl.Categorical(categories))
+    numbers = _Numbers()
     tokens: dict[str, int] = defaultdict(count().__next__)
 
     def with_tokens_numbered(batch: list[Sequence[str]]) -> list[str] | Block:
@@ -95,15 +126,16 @@ def read_spellings(
             texts = texts.scatter(marked, [without_markup(texts[place]) for place in marked])
         chunks = texts.str.replace_all("\n", " ", literal=True).str.split(" ")
         # An empty text splits into one empty chunk, so no list is empty.
-        items = chunks.explode().cast(held.dtype).to_physical().to_numpy().view(np.int32)
-        return Block(items, np.cumsum([0, *chunks.list.len().to_list()])), False
+        return Block(
+            numbers.of(chunks.explode()), np.cumsum([0, *chunks.list.len().to_list()])
+        ), False
 
     blocks, total = [], 0
     for block, given in in_threads(read, map(with_tokens_numbered, _batches(documents, noun_tags))):
         blocks.append((block, given))
         total += len(block.items)
         check_tokens(total, name)
-    chunks = [chunk or "" for chunk in categories.to_series().to_list()]
+    chunks = numbers.chunks()
     return Spellings(
         chunks,
         list(tokens),

@@ -1,13 +1,13 @@
 """The term of every word of a stream, given its neighbours."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 from jaxtyping import Bool, Int32
 
 from jaxmuto.text.analysis import Case
 from jaxmuto.text.cores import in_threads
-from jaxmuto.text.corpus import Corpus, without_gaps
+from jaxmuto.text.corpus import Corpus, Part, without_gaps
 from jaxmuto.text.phrases import Phrase, PhraseFinder
 from jaxmuto.text.spellings import Block
 from jaxmuto.text.word_stream import WordStream, shouted
@@ -83,7 +83,21 @@ class TermTable:
         terms[first] = self._phrase_terms[phrase]
         return terms
 
-    def corpus(self, stream: WordStream, ids: list[str], held: list[int]) -> Corpus:
-        """The stream's documents, which are those `held` of `ids`. Its blocks are used up."""
-        parts = in_threads(lambda block: without_gaps((self(block), block.offsets)), stream.drain())
-        return Corpus.joined(ids, held, self.terms, list(parts), stream.hosts)
+    def corpus(
+        self,
+        stream: WordStream,
+        ids: list[str],
+        held: list[int],
+        visit: Callable[[Block, np.ndarray], None] = lambda block, terms: None,
+    ) -> Corpus:
+        """The stream's documents, which are those `held` of `ids`. Its blocks are used up.
+
+        Before that, `visit` gets each with its terms.
+        """
+
+        def part(block: Block) -> Part:
+            visit(block, terms := self(block))
+            return without_gaps((terms, block.offsets))
+
+        parts = list(in_threads(part, stream.drain()))
+        return Corpus.joined(ids, held, self.terms, parts, stream.hosts)

@@ -227,8 +227,9 @@ class WordStream:
             # A full stop ends `Theresa May`, but not `Mr.`
             stops = (following == Case.FULL_STOP.value) & (case.take(inner - 1) == Case.TITLE.value)
             last = inner[stops | (following == Case.LOWER.value) | (following == Case.PAUSE.value)]
-            groups = (block.items, *(block.items.take(places) for places in (inner, last, loud)))
-            return np.stack([np.bincount(group, minlength=len(self.words)) for group in groups])
+            size, groups = len(self.words), enumerate((inner, last, loud), 1)
+            cells = [block.items, *(block.items.take(at) + np.int64(n * size) for n, at in groups)]
+            return np.bincount(np.concatenate(cells), minlength=4 * size).reshape(4, size)
 
         return Uses(*self.summed(counts))
 

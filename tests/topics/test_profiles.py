@@ -28,9 +28,12 @@ def test_neighbours_are_counted_within_each_document(documents, reach, start):
     words = np.int32([word for own in documents for word in own])
     corpus = Corpus([""] * len(documents), list("uvwxyz"), words, offsets)
     columns = np.array([0, 2, 5])
-    with mock.patch.object(neighbours, "_CHUNK_TOKENS", 4):
+    with (
+        mock.patch.multiple(neighbours, _CHUNK_PLACES=4, _STEPS=2, _PIECE=24, _LEAST_PIECE=128),
+        mock.patch("jaxmuto.text.corpus._BLOCK_TOKENS", 5),
+    ):
         found = neighbours.Neighbours(corpus, columns, 3).count(range(start, 5), weights)
-    np.testing.assert_array_equal(found, (expected + expected.T)[start:5, columns])
+    np.testing.assert_array_equal(found[:, :-1], (expected + expected.T)[start:5, columns])
 
 
 def test_every_tiles_contexts_are_the_documented_log_ratios():
@@ -40,6 +43,7 @@ def test_every_tiles_contexts_are_the_documented_log_ratios():
 
     corpus = side.corpus.restrict(side.words)
     counts = neighbours.Neighbours(corpus, anchors, 15).count(range(60), profiles.CONTEXTS[1])
+    counts = np.array(counts[:, :-1])
     own = anchors, np.arange(len(anchors))
     counts[own] = 0
     expected = np.outer(counts.sum(axis=1), counts[:tile].sum(axis=0) / counts[:tile].sum())

@@ -55,8 +55,9 @@ def context_features(side: Side) -> sparse.csr_array:
     """How often each word of the vocabulary stands within the window around each other."""
     words = range(len(side.words))
     neighbours = Neighbours(side.corpus.restrict(side.words), np.array(words), WINDOW)
-    blocks = (words[start : start + _BLOCK_WORDS] for start in words[::_BLOCK_WORDS])
-    return sparse.vstack([sparse.csr_array(neighbours.count(b, np.ones(WINDOW))) for b in blocks])
+    size = min(len(words), _BLOCK_WORDS)
+    blocks = (neighbours.count(range(x, x + size), np.ones(WINDOW)) for x in words[::size])
+    return sparse.vstack([sparse.csr_array(np.asarray(own)) for own in blocks])[: len(words), :-1]
 
 
 def _features(side: Side) -> sparse.csr_array:

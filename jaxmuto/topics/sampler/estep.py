@@ -86,7 +86,9 @@ class EStep:
             counts.data = (counts.data + np.random.default_rng(0).random(counts.nnz)).astype(
                 np.int32
             )
-        self._lengths = lengths = hosts.sum(counts.sum(axis=1).astype(np.int64))
+        self._lengths = lengths = hosts.sum(counts @ np.ones(counts.shape[1], counts.dtype)).astype(
+            np.int64
+        )
         self.language = None if language is None else language[self.order].astype(np.int32)
         self.mesh = mesh = divide_chains(mesh, chains, corpus_bytes=12 * float(lengths.sum()))
         if lengths.sum() > limits.TOKENS:
@@ -150,9 +152,8 @@ class EStep:
             counts, is_held, lengths = self.counts[rows], self._is_held[rows], self._lengths[rows]
             cells = np.repeat(counts.indices.astype(np.int32) * slots.shape[1], counts.data)
             if len(cells):
-                chances = np.random.default_rng(start).integers(
-                    slots.shape[1], size=lengths.sum(), dtype="u1"
-                )
+                chances = np.frombuffer(np.random.default_rng(start).bytes(lengths.sum()), np.uint8)
+                chances = chances // (256 // slots.shape[1])
                 cells += chances if is_held.all() else chances[np.repeat(is_held, lengths)]
             drawn = slots.take(cells)
             kept = np.flatnonzero(drawn >= 0)

@@ -6,14 +6,18 @@ apart while no document is longer than a lane (McNaughton's wrap-around rule), w
 """
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int, Int32
 
+from jaxmuto.text.cores import in_threads
+
 Slots = Int32[np.ndarray, "shards blocks rows lanes"]
 _ALIGNMENT = 64
+_STRETCH, _LEAST_LINES = 2**20, 8
 
 
 class Layout(NamedTuple):
@@ -79,32 +83,66 @@ def pack(
 
     If only some shards are `held`, `words` are theirs, and the other shards take no memory.
     """
-    document, word, number = (_zeros(layout[:4]) for _ in range(3))
-    blocks = np.zeros(layout.shards, np.int32)
-    offsets, lanes = np.concatenate([[0], np.cumsum(lengths)]), layout.lanes
-    skipped = 0
+    slots = [_zeros(layout[:4]) for _ in range(3)]
+    blocks, lanes = np.zeros(layout.shards, np.int32), layout.lanes
+    offsets, used = np.concatenate([[0], np.cumsum(lengths)]), 0
     for shard, (first, last) in enumerate(pairwise(bounds)):
-        own, starts = lengths[first:last], offsets[first:last] - offsets[first]
-        length = max(-(-own.sum() // lanes), own.max(initial=1) if distinct else 1)
+        own = offsets[first : last + 1] - offsets[first]
+        length = max(-(-own[-1] // lanes), np.diff(own).max(initial=1) if distinct else 1)
         blocks[shard] = -(-length // layout.rows)
-        if held is not None and not held[shard]:
-            skipped += int(own.sum())
-            continue
-        numbers = np.arange(offsets[first], offsets[last], dtype=np.int32)
-        # A document that wraps is met first at the head of the next lane.
-        for wrapped in np.flatnonzero(starts % length + own > length) if distinct else ():
-            span = slice(starts[wrapped], starts[wrapped] + own[wrapped])
-            numbers[span] = np.roll(numbers[span], length - starts[wrapped] % length)
-        documents = np.repeat(np.arange(len(own), dtype=np.int32), own)
-        streams = documents, words.take(numbers - skipped), numbers
-        paddings = layout.documents, vocabulary, -1
-        for slots, stream, padding in zip((document, word, number), streams, paddings, strict=True):
-            rows = slots[shard, : blocks[shard]].reshape(-1, lanes)
-            stream = np.pad(stream, (0, length * lanes - len(stream)), constant_values=padding)
-            rows[:length] = stream.reshape(lanes, -1).T if distinct else stream.reshape(-1, lanes)
-            rows[length:] = padding
+        if held is None or held[shard]:
+            tables = [table[shard, : blocks[shard]].reshape(-1, lanes) for table in slots]
+            stream = _Stream(words[used : used + own[-1]], own, offsets[first])
+            _fill(tables, stream, (layout.documents, vocabulary, -1), length, distinct)
+            used += own[-1]
     firsts, counts = bounds[:-1].astype(np.int32), np.diff(bounds).astype(np.int32)
-    return Tokens(document, word, number, blocks, firsts, counts)
+    return Tokens(slots[0], slots[1], slots[2], blocks, firsts, counts)
+
+
+class _Stream(NamedTuple):
+    """A shard's documents, one after another."""
+
+    words: Int[np.ndarray, " tokens"]
+    offsets: Int[np.ndarray, " documents+1"]
+    first_number: int
+
+    def cut(self, start: int, stop: int, lane: int | None) -> list[Int[np.ndarray, " size"]]:
+        """The documents, words and numbers of a stretch, which is of whole lanes if it has any."""
+        ends = self.offsets.clip(start, stop)
+        places = np.arange(ends[0], ends[-1], dtype=np.int32)
+        documents = np.repeat(np.arange(len(ends) - 1, dtype=np.int32), np.diff(ends))
+        # A document that wraps is met first at the head of the next lane.
+        for edge in range(start, min(stop + 1, self.offsets[-1]), lane) if lane else ():
+            document = np.searchsorted(self.offsets, edge, "right") - 1
+            begin, end = self.offsets[document : document + 2].tolist()
+            own = places[ends[document] - start : ends[document + 1] - start]
+            own[:] = begin + (own - edge) % (end - begin)
+        return [documents, self.words.take(places), places + np.int32(self.first_number)]
+
+
+def _fill(
+    tables: Sequence[Int32[np.ndarray, "rows lanes"]],
+    stream: _Stream,
+    paddings: Sequence[int],
+    length: int,
+    distinct: bool,
+) -> None:
+    """Write the stream down lanes of this length, or along the rows, a stretch at a time."""
+    views = [own[:length].T if distinct else own[:length] for own in tables]
+    lines, width = views[0].shape
+    step = max(_STRETCH // width, _LEAST_LINES)
+
+    def write(line: int) -> None:
+        cut = stream.cut(line * width, (line + step) * width, length if distinct else None)
+        for view, values, padding in zip(views, cut, paddings, strict=True):
+            own = view[line : line + step]
+            if len(values) < own.size:
+                values = np.pad(values, (0, own.size - len(values)), constant_values=padding)
+            own[:] = values.reshape(own.shape)
+
+    list(in_threads(write, range(0, lines, step)))
+    for table, padding in zip(tables, paddings, strict=True):
+        table[length:] = padding
 
 
 def _zeros(shape: tuple[int, ...]) -> Slots:

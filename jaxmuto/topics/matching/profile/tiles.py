@@ -36,6 +36,16 @@ def pad_tile(block: np.ndarray, shape: tuple[int, ...], fill: float = 0.0) -> np
     return whole
 
 
+@jax.jit
+def _by_anchor(
+    counts: Float[Array, "tile columns"], anchor_words: Int[Array, " room"], in_use: int
+) -> Float[Array, "room tile"]:
+    """Without a word's own anchor, and without the rare anchors that follow the last word."""
+    word = jnp.arange(len(counts))
+    is_kept = (anchor_words[:, None] != word) & (word < in_use)
+    return jnp.where(is_kept, counts[:, :-1].astype(jnp.bfloat16).T, 0)
+
+
 class TiledSide:
     """What is known of a language's words before any matching."""
 
@@ -55,20 +65,15 @@ class TiledSide:
         self.usage = pad_tile(profiles.usage(side.counts), (len(self.tiles) * tile, 2))
         self.forms = pad_tile(profiles.forms(side.words), (len(self.tiles) * tile, 2))
         self._anchor_words = np.union1d(np.arange(self.core), self.rare_anchors)
-        self._neighbours = Neighbours(corpus, self._anchor_words, len(profiles.CONTEXTS[-1]))
+        self._neighbours = Neighbours(corpus, self._anchor_words, len(profiles.CONTEXTS[-1]), room)
         self._core_contexts = [self._contexts(words) for words in self.tiles[:CORE_TILES]]
 
     def _contexts(self, tile: slice) -> list[Float[Array, "room tile"]]:
         """On the device, how often each word that may be an anchor stands near a tile's words."""
-        words = range(self.size)[tile]
-        own = np.flatnonzero(np.isin(self._anchor_words, words))
-        tables = []
-        for weights in profiles.CONTEXTS:
-            counts = self._neighbours.count(words, weights)
-            counts[self._anchor_words[own] - words.start, own] = 0
-            table = pad_tile(counts.astype(jnp.bfloat16), (self.tile, self._room))
-            tables.append(jax.device_put(table).T)
-        return tables
+        words = range(tile.start, tile.stop)
+        anchors = pad_tile(self._anchor_words.astype(np.int32), (self._room,), -1)
+        counts = (self._neighbours.count(words, weights) for weights in profiles.CONTEXTS)
+        return [_by_anchor(own, anchors - tile.start, self.size - tile.start) for own in counts]
 
     def views(
         self,

@@ -150,6 +150,24 @@ def test_one_seed_gives_one_result_with_chains_or_documents_divided_and_in_any_o
     assert by_chain.draws.sweeps.tolist() == [4, 6, 8, 10]
 
 
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU reads bands of words")
+def test_reading_the_words_in_bands_changes_no_draw(corpus, monkeypatch):
+    whole = estimates(corpus, "collapsed", device_mesh())
+    monkeypatch.setattr("jaxmuto.topics.sampler.tuning._BAND_BYTES", 2000)
+    monkeypatch.setattr("jaxmuto.topics.sampler.estep._MOST_PADDING", 2)
+    tokens = EStep(corpus, 20, 60, device_mesh()).data(pairing(range(60), 60), 0.1, 0.1).tokens
+    assert tokens.word[0, 0].max(where=tokens.number[0, 0] >= 0, initial=0) < 20
+    np.testing.assert_equal(estimates(corpus, "collapsed", device_mesh()), whole)
+
+
+def test_spare_rows_of_a_large_table_stay_empty_on_any_mesh(corpus, monkeypatch):
+    monkeypatch.setattr("jaxmuto.topics.sampler.tuning._LARGE_TABLE", 10)
+    assert EStep(corpus, 20, 60, device_mesh()).kernel.pairs == 256
+    by_chain = estimates(corpus, "collapsed", device_mesh(), chains=2)
+    np.testing.assert_equal(by_chain, estimates(corpus, "collapsed", device_mesh()))
+    np.testing.assert_allclose(by_chain.pair_counts[0].sum(axis=1), corpus.sum(axis=0), rtol=1e-6)
+
+
 @pytest.mark.parametrize("schedule", SCHEDULES)
 @given(
     words=st.lists(st.integers(0, 59), min_size=1, unique=True),

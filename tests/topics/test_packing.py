@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,14 +12,21 @@ from jaxmuto.topics.sampler import packing
     shards=st.integers(1, 5),
     lanes=st.sampled_from([1, 4, 16]),
     distinct=st.booleans(),
+    bands=st.integers(1, 3),
+    stretch=st.sampled_from([1, 3, 99]),
 )
-def test_every_token_has_one_slot_in_its_documents_order(sizes, shards, lanes, distinct):
-    room = np.array([size for size, _ in sizes])
-    lengths = np.array([int(size * matched) for size, matched in sizes])
+def test_every_token_has_one_slot_in_its_documents_order(
+    sizes, shards, lanes, distinct, bands, stretch
+):
+    random = np.random.default_rng(0)
+    room = np.array([random.multinomial(size, np.ones(bands) / bands) for size, _ in sizes])
+    by_band = np.int64(room * [[matched] for _, matched in sizes])
+    lengths = by_band.sum(axis=1)
     words = np.arange(lengths.sum()) % 7
-    bounds = packing.split_documents(room, shards)
+    bounds = packing.split_documents(room.sum(axis=1), shards)
     layout = packing.plan(room, bounds, 4, lanes, distinct)
-    tokens = packing.pack(words, lengths, bounds, layout, 7, distinct)
+    with mock.patch.multiple(packing, _STRETCH=1, _LEAST_LINES=stretch):
+        tokens = packing.pack(words, by_band, bounds, layout, 7, distinct)
 
     in_use = np.arange(layout.blocks) < tokens.blocks[:, None]
     real = (tokens.number >= 0) & in_use[..., None, None]
@@ -34,6 +43,6 @@ def test_every_token_has_one_slot_in_its_documents_order(sizes, shards, lanes, d
 
     held = np.arange(shards) % 3 != lanes % 3
     own_words = words[np.repeat(np.repeat(held, np.diff(bounds)), lengths)]
-    part = packing.pack(own_words, lengths, bounds, layout, 7, distinct, held)
+    part = packing.pack(own_words, by_band, bounds, layout, 7, distinct, held)
     for found, whole in zip(part[:3], tokens[:3], strict=True):
         assert (found[held] == whole[held]).all() and not found[~held].any()

@@ -103,6 +103,7 @@ class MatchingProblem:
             chains=settings.chains,
             schedule=settings.schedule,
             learn_priors=settings.learn_priors,
+            ranks=np.concatenate([np.arange(len(side.words)) for side in sides]),
             hosts=self.hosts,
         )
         self._sampler.check_memory(settings.chains)

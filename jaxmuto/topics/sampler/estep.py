@@ -1,6 +1,7 @@
 """The E-step: sample the topics of a corpus under one matching after another."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ from jaxmuto.topics.sampler import packing
 from jaxmuto.topics.sampler.estimates import Estimates, SweepCounts, as_tables
 from jaxmuto.topics.sampler.kernels import Collapsed, TopicData, TopicState, Uncollapsed
 from jaxmuto.topics.sampler.token_draw import TopicSearch
-from jaxmuto.topics.sampler.tuning import tuning
+from jaxmuto.topics.sampler.tuning import table_rows, tuning, word_bands
 from jaxmuto.topics.settings import Schedule
 from jaxmuto.topics.word_counts import regrouped
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from jaxmuto.sampling.priors import PriorProgram
 
 _DRAWN_DOCUMENTS = 2048
+_MOST_PADDING = 1.05
 _MOST_DRAWS, _KEPT_CELLS = 16, 2**23
 
 
@@ -60,6 +62,7 @@ class EStep:
 
     Every array has the size that the largest matching needs, so no matching recompiles anything.
     The `counts` of several hosts add up to the corpus. Each keeps the documents of its own shards.
+    `ranks` are the words' places in their own vocabularies, if there are several.
     """
 
     def __init__(
@@ -74,6 +77,7 @@ class EStep:
         schedule: Schedule = "auto",
         learn_priors: bool = False,
         keep_order: bool = False,
+        ranks: Int[np.ndarray, " words"] | None = None,
         hosts: Hosts = ALONE,
     ) -> None:
         # Ordered by a hash of their words, documents sample alike however the files list them.
@@ -86,16 +90,14 @@ class EStep:
             counts.data = (counts.data + np.random.default_rng(0).random(counts.nnz)).astype(
                 np.int32
             )
-        self._lengths = lengths = hosts.sum(counts @ np.ones(counts.shape[1], counts.dtype)).astype(
-            np.int64
-        )
+        lengths = hosts.sum(counts @ np.ones(counts.shape[1], counts.dtype)).astype(np.int64)
         self.language = None if language is None else language[self.order].astype(np.int32)
         self.mesh = mesh = divide_chains(mesh, chains, corpus_bytes=12 * float(lengths.sum()))
         if lengths.sum() > limits.TOKENS:
             raise InputError(f"{lengths.sum():,} tokens are more than the limit, {limits.TOKENS:,}")
         rows, lanes, widths = tuning(topics, platform(mesh))
         search = TopicSearch(topics, widths)
-        if (max(len(lengths), pairs) + 1) * search.padded >= 2**31:
+        if (max(len(lengths), table_rows(pairs)) + 1) * search.padded >= 2**31:
             raise InputError(
                 f"{len(lengths):,} documents and {pairs:,} pairs with {topics} topics make a table "
                 "of over 2^31 cells; lower topics"
@@ -106,7 +108,17 @@ class EStep:
             schedule = "collapsed" if platform(mesh) == "cpu" and not lopsided else "uncollapsed"
         self.distinct = schedule == "collapsed"
         self.bounds = packing.split_documents(lengths, shard_count(mesh))
-        self.layout = packing.plan(lengths, self.bounds, rows, lanes, self.distinct)
+        plan = partial(
+            packing.plan, bounds=self.bounds, rows=rows, lanes=lanes, distinct=self.distinct
+        )
+        self._lengths, self.layout = lengths[:, None], plan(lengths[:, None])
+        ranks = np.arange(counts.shape[1]) if ranks is None else ranks
+        bands = word_bands(ranks, search.padded, float(lengths.mean()))
+        if self.distinct and platform(mesh) == "cpu" and bands.any():
+            by_band = hosts.sum(counts @ np.eye(bands.max() + 1, dtype=counts.dtype)[bands])
+            # Documents that are each long in another band would leave lanes idle.
+            if (banded := plan(by_band)).blocks <= _MOST_PADDING * self.layout.blocks:
+                self._lengths, self.layout = by_band, banded
         languages = 2 if language is None else int(language.max()) + 1
         largest = int(max(lengths.max(), np.sort(hosts.sum(counts.sum(axis=0)))[-languages:].sum()))
         self._hosts, self._shards = hosts, local_shards(mesh) | (hosts.count == 1)
@@ -114,7 +126,7 @@ class EStep:
         self.counts = regrouped(counts, 0, held, hosts)
         self._is_held, self._copies = held[hosts.number], np.count_nonzero(held, axis=0)
         self.kernel = (Collapsed if self.distinct else Uncollapsed)(
-            search, pairs, self.layout.documents, largest, learn_priors
+            search, table_rows(pairs), self.layout.documents, largest, learn_priors
         )
 
     def data(
@@ -132,15 +144,13 @@ class EStep:
         )
         numbers = (np.int32(pairing.pairs), np.float32(alpha))
         schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
-        data = TopicData(tokens, lengths, *numbers, *schedule)  # type: ignore[arg-type]
+        data = TopicData(tokens, lengths.sum(axis=1, dtype=np.int32), *numbers, *schedule)  # type: ignore[arg-type]
         if pairing.rates is None:
             return data
         rates = np.pad(pairing.rates, ((0, 0), (0, self.kernel.pairs - pairing.pairs)))
         return data._replace(language=self.language, rates=rates)  # type: ignore[arg-type]
 
-    def _draw_pairs(
-        self, pairing: Pairing
-    ) -> tuple[Int[np.ndarray, " tokens"], Int[np.ndarray, " documents"]]:
+    def _draw_pairs(self, pairing: Pairing) -> tuple[Int[np.ndarray, " tokens"], packing.Lengths]:
         """Give each token a pair, or drop it, by its word's chances. Also returns the lengths.
 
         The tokens are this host's, and the lengths are those of all documents.
@@ -154,20 +164,22 @@ class EStep:
             if len(cells):
                 chances = np.frombuffer(np.random.default_rng(start).bytes(lengths.sum()), np.uint8)
                 chances = chances // (256 // slots.shape[1])
-                cells += chances if is_held.all() else chances[np.repeat(is_held, lengths)]
+                cells += (
+                    chances if is_held.all() else chances[np.repeat(is_held, lengths.sum(axis=1))]
+                )
             drawn = slots.take(cells)
             kept = np.flatnonzero(drawn >= 0)
-            ends = np.searchsorted(kept, np.cumsum(lengths * is_held))
-            return drawn.take(kept), np.diff(ends, prepend=0)
+            ends = np.searchsorted(kept, np.cumsum(lengths * is_held[:, None]))
+            return drawn.take(kept), np.diff(ends, prepend=0).reshape(lengths.shape)
 
         starts = range(0, self.counts.shape[0], _DRAWN_DOCUMENTS)
         words, lengths = zip(*in_threads(drawn_for, starts), strict=True)
-        every = self._hosts.sum(np.concatenate(lengths)) // self._copies
-        return np.concatenate(words), every.astype(np.int32)
+        every = self._hosts.sum(np.concatenate(lengths)) // self._copies[:, None]
+        return np.concatenate(words), every
 
     def make_room(self, pairs: int) -> None:
         """Set the tables' rows. Every row costs time in each sweep, and a change recompiles."""
-        self.kernel = replace(self.kernel, pairs=pairs)
+        self.kernel = replace(self.kernel, pairs=table_rows(pairs))
 
     def bytes_needed(self, chains: int) -> float:
         """An upper estimate for one device: the tokens, and each chain's tables and search."""

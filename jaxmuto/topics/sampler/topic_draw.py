@@ -28,7 +28,9 @@ def draw_topics(
     part = -(-pairs // (_VECTOR * lax.axis_size(SHARDS))) * _VECTOR
     pair = lax.axis_index(SHARDS) * part + jnp.arange(part)
     prior = take(smoothing, pair) if smoothing.ndim else smoothing
-    shape = jnp.where(pair[:, None] < in_use, take(counts, pair) + prior, 0)
+    is_exact = part * lax.axis_size(SHARDS) == pairs
+    own = lax.dynamic_slice_in_dim(counts, pair[0], part) if is_exact else take(counts, pair)
+    shape = jnp.where(pair[:, None] < in_use, own + prior, 0)
     # Flat, since a row of topics seldom fills whole vector registers.
     cell = pair[0] * topics + jnp.arange(shape.size)
     logs = draws.log_gamma(key, stored(shape).ravel(), cell, large=True).reshape(shape.shape)

@@ -7,6 +7,12 @@ So they depend neither on the processor nor on a timing.
 from typing import NamedTuple
 
 import jax
+import numpy as np
+from jaxtyping import Int
+
+_BAND_BYTES, _BAND_TOKENS = 600_000, 16
+"""A band's rows fit a CPU's second cache, and it has this many tokens of a mean document."""
+_LARGE_TABLE, _ROW_STEP = 8192, 256
 
 
 class Tuning(NamedTuple):
@@ -30,3 +36,17 @@ def tuning(topics: int, platform: str) -> Tuning:
     width = 8 if topics <= 64 else 16
     top = max(16, -(-topics // (parts * width)) * width)
     return Tuning(64, 64 if topics <= 64 else 32 if topics <= 256 else 16, (top, width))
+
+
+def word_bands(
+    ranks: Int[np.ndarray, " words"], width: int, mean_length: float
+) -> Int[np.ndarray, " words"]:
+    """The band of each word, for `packing`, with a table of topics of this width."""
+    words = int(ranks.max(initial=0)) + 1
+    count = min(-(-4 * width * words // _BAND_BYTES), max(int(mean_length // _BAND_TOKENS), 1))
+    return ranks * count // words
+
+
+def table_rows(pairs: int) -> int:
+    """A large table has spare rows, so that the shards' parts of it need no trimming."""
+    return pairs if pairs < _LARGE_TABLE else -(-pairs // _ROW_STEP) * _ROW_STEP

@@ -12,6 +12,7 @@ from jaxmuto.inputs import map_paths
 from jaxmuto.paths import is_standard_stream, visible_files
 from jaxmuto.runs.migration import released_config
 from jaxmuto.task import Task
+from jaxmuto.text.cores import in_threads
 
 
 class Fingerprints:
@@ -22,6 +23,7 @@ class Fingerprints:
 
     def of_task(self, task: Task) -> str:
         """A digest of all that decides the task's result."""
+        list(in_threads(self.of_path, task.paths()))
         return self._of_config(dict(sorted(task.config().items())))
 
     def matches(self, record: Mapping[str, Any], task: Task) -> bool:

@@ -1,5 +1,7 @@
 """Hosts that each hold a part of the text fit the model of one host, byte for byte."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from jaxmuto.topics.corpora import read_corpora
 from jaxmuto.topics.estimator import MuTo
 from jaxmuto.topics.keywords import SeededTopics
 from jaxmuto.topics.matching.pairing import Pairing
-from jaxmuto.topics.sampler import estep
+from jaxmuto.topics.sampler import estep, packing
 from jaxmuto.topics.sampler.estimates import Estimates
 from tests.hosts import on_hosts
 from tests.topics import toy
@@ -64,6 +66,7 @@ def test_a_host_packs_only_the_tokens_of_its_own_shards(monkeypatch):
     words = np.arange(counts.shape[1])
     pairing = Pairing.certain(words[:, None], [len(words)], np.full((len(words), 1), 0.5))
     monkeypatch.setattr(estep, "_DRAWN_DOCUMENTS", 50)
+    monkeypatch.setattr(packing, "_unset", partial(np.zeros, dtype=np.int32))
     whole = estep.EStep(counts, 5, len(words), mesh).data(pairing, 0.1, 0.1)
     shards = iter(np.eye(2, dtype=bool))
     monkeypatch.setattr(estep, "local_shards", lambda _: next(shards))

@@ -45,4 +45,4 @@ def test_every_token_has_one_slot_in_its_documents_order(
     own_words = words[np.repeat(np.repeat(held, np.diff(bounds)), lengths)]
     part = packing.pack(own_words, by_band, bounds, layout, 7, distinct, held)
     for found, whole in zip(part[:3], tokens[:3], strict=True):
-        assert (found[held] == whole[held]).all() and not found[~held].any()
+        assert (found == whole)[in_use & held[:, None]].all()

@@ -43,7 +43,7 @@ class Tokens(NamedTuple):
     number: Slots
     """A token's place in the corpus, which keys its draws; -1 for padding."""
     blocks: Int32[np.ndarray, " shards"]
-    """Blocks in use. The rest are room for a larger matching."""
+    """Blocks in use. The rest are unset, and are room for a larger matching."""
     first_document: Int32[np.ndarray, " shards"]
     document_count: Int32[np.ndarray, " shards"]
 
@@ -88,7 +88,7 @@ def pack(
 
     If only some shards are `held`, `words` are theirs, and the other shards take no memory.
     """
-    slots, paddings = [_zeros(layout[:4]) for _ in range(3)], (layout.documents, vocabulary, -1)
+    slots, paddings = [_unset(layout[:4]) for _ in range(3)], (layout.documents, vocabulary, -1)
     blocks, lanes = np.zeros(layout.shards, np.int32), layout.lanes
     numbers, skipped = np.cumsum(lengths).reshape(lengths.shape) - lengths, 0
     for shard, (first, last) in enumerate(pairwise(bounds)):
@@ -160,8 +160,8 @@ def _fill(
     list(in_threads(write, range(0, lines, step)))
 
 
-def _zeros(shape: tuple[int, ...]) -> Slots:
+def _unset(shape: tuple[int, ...]) -> Slots:
     """Aligned, so that CPU devices share them with the host. Blocks not in use take no memory."""
     size = math.prod(shape)
-    cells = np.zeros(size + _ALIGNMENT, np.int32)
+    cells = np.empty(size + _ALIGNMENT, np.int32)
     return cells[-cells.ctypes.data % _ALIGNMENT // cells.itemsize :][:size].reshape(shape)

@@ -5,13 +5,11 @@ import ctypes
 import math
 import os
 import sys
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 _OWN_GROUPS, _GROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
-_reuses_memory = threading.Event()
 
 
 def core_count() -> int:
@@ -47,7 +45,6 @@ def reuse_free_memory() -> None:
     It would map each anew, and the kernel's zeroing of those pages takes a tenth of a large fit.
     """
     if (library := _glibc()) is not None:
-        _reuses_memory.set()
         library.mallopt(_M_MMAP_MAX, 0)
         library.mallopt(_M_TRIM_THRESHOLD, 2**30)
         library.mallopt(_M_ARENA_MAX, -(-core_count() // 4))
@@ -55,7 +52,7 @@ def reuse_free_memory() -> None:
 
 def release_free_memory() -> None:
     """Give back what glibc keeps of freed texts and small arrays, which large arrays cannot use."""
-    if (library := _glibc()) is not None and not _reuses_memory.is_set():
+    if (library := _glibc()) is not None:
         library.malloc_trim(0)
 
 

@@ -24,6 +24,8 @@ CHAINS = "chains"
 """The mesh axis that divides the chains. No kernel refers to it."""
 
 _CPU_COPY_BYTES = 2**29
+_SMALL_CORPUS_BYTES = 2**26
+"""Its sweeps are so brief that a network would slow them."""
 
 _CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
@@ -43,17 +45,20 @@ def divide_chains(mesh: Mesh, chains: int, corpus_bytes: float) -> Mesh:
     """The same devices as groups x shards. A group runs its own chains, and talks to no other.
 
     Each group holds a copy of the corpus, so there are as many groups as divide both the chains
-    and the devices while the copies stay small.
+    and the devices while the copies stay small. Unless the corpus is small too, every group spans
+    all hosts, so that each host holds only its own part.
     """
     if platform(mesh) == "cpu":
         room = _CPU_COPY_BYTES * jax.process_count()
     else:
         room = mesh.size * _device_memory(mesh) / 8
-    common = math.gcd(chains, mesh.size)
+    parts = jax.process_count() if corpus_bytes > _SMALL_CORPUS_BYTES else 1
+    common = math.gcd(chains, mesh.size // parts)
     groups = max(
         n for n in range(1, common + 1) if common % n == 0 and (n - 1) * corpus_bytes <= room
     )
-    return Mesh(mesh.devices.reshape(groups, -1), (CHAINS, SHARDS))
+    by_host = np.array(sorted(mesh.devices.flat, key=lambda device: device.process_index))
+    return Mesh(np.hstack(list(by_host.reshape(parts, groups, -1))), (CHAINS, SHARDS))
 
 
 def shard_count(mesh: Mesh) -> int:

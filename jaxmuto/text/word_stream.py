@@ -41,7 +41,7 @@ def _shares(spellings: Spellings) -> list[np.ndarray]:
     sizes = [chunks.str.len_bytes().to_numpy()[order], np.fromiter(map(len, spellings.tokens), int)]
     work = np.cumsum(np.concatenate([[0], *sizes]))
     order = np.append(order, np.arange(len(order), len(work) - 1))
-    processes = max(1, min(worker_count(), work[-1] // (2 * _WORKER_START)))
+    processes = max(1, min(worker_count(), int(work[-1] / (1.5 * _WORKER_START))))
     cuts = np.searchsorted(work, np.linspace(_WORKER_START, work[-1], processes + 1)[1:-1])
     return [np.sort(share) for share in np.split(order, cuts)]
 

@@ -155,8 +155,8 @@ class Inference:
             shift = (starts[first:last] - starts[first]) * _WIDTH - offsets[:-1]
             slots = np.arange(offsets[0], offsets[-1]) + np.repeat(shift, np.diff(offsets))
             word, count = (np.zeros((self.segments, _WIDTH), t) for t in (np.int32, np.float32))
-            word.flat[slots] = words = counts.indices[offsets[0] : offsets[-1]]
-            count.flat[slots] = counts.data[offsets[0] : offsets[-1]] * self.weights[words]
+            word.ravel()[slots] = words = counts.indices[offsets[0] : offsets[-1]]
+            count.ravel()[slots] = counts.data[offsets[0] : offsets[-1]] * self.weights[words]
             own = starts[first : last + 1] - starts[first]
             bounds = np.zeros((2, self.segments), np.int32)
             bounds[:, : own[-1]] = np.repeat([own[:-1], own[1:]], needs[first:last], axis=1)

@@ -60,13 +60,16 @@ class TiledSide:
         self.rare_anchors = np.array([index[word] for word in rare_anchors], np.int64)
         self.frequencies = np.array([side.uses[word] for word in words])
         counts = WordCounts.of(corpus).table[:, : self.size]
-        self.presence = WordCounts(counts.astype(np.float32).log1p(), corpus.hosts)
+        counts.data = np.log1p(counts.data, dtype=np.float32)
+        self.presence = WordCounts(counts, corpus.hosts)
         self.grammar = grammar_features(side.grammar)
         self.usage = pad_tile(profiles.usage(side.counts), (len(self.tiles) * tile, 2))
         self.forms = pad_tile(profiles.forms(side.words), (len(self.tiles) * tile, 2))
         self._anchor_words = np.union1d(np.arange(self.core), self.rare_anchors)
         self._neighbours = Neighbours(corpus, self._anchor_words, len(profiles.CONTEXTS[-1]), room)
         self._core_contexts = [self._contexts(words) for words in self.tiles[:CORE_TILES]]
+        if len(self.tiles) <= CORE_TILES:
+            del self._neighbours
 
     def _contexts(self, tile: slice) -> list[Float[Array, "room tile"]]:
         """On the device, how often each word that may be an anchor stands near a tile's words."""

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from jaxtyping import Shaped
 
 from jaxmuto.errors import InputError, describe
+
+T = TypeVar("T")
 
 _VALUE, _FAULT, _ARRAY = b"+", b"-", "\0array"
 
@@ -49,6 +51,11 @@ class Hosts:
             return values
         piece = reduce(np.add, self.exchange(np.array_split(values.ravel(), self.count)))
         return np.concatenate(self.gather(piece)).reshape(values.shape)
+
+    def on_first(self, function: Callable[[], T]) -> T:
+        """Call `function` on the first host alone. Every host gets its result, or its fault."""
+        with self.together():
+            return self.gather(None if self.number else function())[0]
 
     @contextmanager
     def together(self) -> Iterator[None]:

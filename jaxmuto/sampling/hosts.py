@@ -89,7 +89,5 @@ def _carry(swap: Callable[[np.ndarray], np.ndarray], messages: Sequence[bytes]) 
 
 
 def on_first_host(function: Callable[[], T]) -> T:
-    """Call `function` on the first host alone. Every host gets its result, or its fault."""
-    hosts = joined_hosts()
-    with hosts.together():
-        return hosts.gather(None if hosts.number else function())[0]
+    """`Hosts.on_first` of the processes that this one has joined."""
+    return joined_hosts().on_first(function)

@@ -89,21 +89,28 @@ class CustomPriors:
         if self._lasting:
             return self._lasting
         context = self._context(pairing)
-        seeds = self.keywords.pseudocounts(pairing) if self.keywords else None
+        seeds = None
+        if self.keywords:  # Counted now, since hosts cannot talk while the program is traced.
+            seeds = {
+                "alpha": self.keywords.in_documents,
+                "smoothing": self.keywords.pseudocounts(pairing),
+            }
         program = PriorProgram(partial(self._priors, context, seeds))
         program.preview  # noqa: B018  Runs the function, which shows what it reads.
         if seeds is None and "pairs" not in vars(context):
             self._lasting = program
         return program
 
-    def _priors(self, context: TopicContext, seeds: Float[np.ndarray, "..."] | None) -> Any:
+    def _priors(
+        self, context: TopicContext, seeds: dict[str, Float[np.ndarray, "..."]] | None
+    ) -> Any:
         priors = self.function(context) if self.function else {}
         if seeds is None or not isinstance(priors, Mapping):
             return priors
         from jaxmuto.sampling.priors import check_shape
 
         seeded = dict(priors)
-        for name, added in (("alpha", self.keywords.in_documents), ("smoothing", seeds)):
+        for name, added in seeds.items():
             prior = priors.get(name, getattr(context, name))
             check_shape(name, np.shape(prior), added.shape)
             seeded[name] = prior + added

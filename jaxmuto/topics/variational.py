@@ -124,7 +124,7 @@ class Variational:
         start = init_to_uniform(radius=0.5)
         guide = AutoNormal(program, init_loc_fn=start, create_plates=Bags.documents)
         key = jax.random.fold_in(jax.random.PRNGKey(settings.seed), stage)
-        svi = SVI(program, guide, self.optimizer, Trace_ELBO())
+        svi = SVI(program, guide, self.optimizer, _OrderedELBO(sum_sites=False))
         with numpyro.validation_enabled(False):  # A long float32 simplex seldom adds up to 1.
             fit = svi.run(key, self.steps, bags, progress_bar=False, stable_update=True)
 
@@ -174,6 +174,14 @@ class Variational:
         count = draws_within_memory(sum(x.size for x in own.values()), _MOST_DRAWS)
         drawn = lax.map(draw, jax.random.split(key, count)) if own else {}
         return found, _matching_dirichlet(program, found, key, bags), drawn
+
+
+class _OrderedELBO(Trace_ELBO):
+    """NumPyro adds up the sites in the order of a set, which rounds differently in each process."""
+
+    def loss_with_mutable_state(self, *args: Any, **kwargs: Any) -> Any:
+        found = super().loss_with_mutable_state(*args, **kwargs)
+        return found | {"loss": sum(jax.tree.leaves(found["loss"]))}
 
 
 def _matching_dirichlet(

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from jaxmuto.runs import grid
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and affinity")
 
 RUNS = ("topics-run", "tags-run")
@@ -119,9 +121,25 @@ def test_one_core_gives_the_files_of_many(here, on_cpu, start, finish, contents)
             assert contents(here / "again" / run).get(table) == contents(on_cpu / run).get(table)
 
 
-def test_two_hosts_resume_and_give_the_files_of_one(here, on_cpu, start, finish, contents):
+@pytest.fixture
+def coordinator():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        coordinator = f"127.0.0.1:{probe.getsockname()[1]}"
+        return f"127.0.0.1:{probe.getsockname()[1]}"
+
+
+def finish_all(hosts, finish):
+    try:
+        ended = list(map(finish, hosts))
+    finally:
+        for host in hosts:
+            host.kill()
+    assert not any(own.status for own in ended), "".join(own.err for own in ended)
+    return ended
+
+
+def test_two_hosts_resume_and_give_the_files_of_one(
+    here, on_cpu, start, finish, contents, coordinator
+):
     # Checkpoints that only the first host can see, from a single process with as many devices.
     first = ("--only", "topics-run", "--checkpoint-seconds", "0")
     stopping = ("-c", STOPPING, "after", 4, int(signal.SIGKILL), *RUN_BOTH, *first)
@@ -137,16 +155,55 @@ def test_two_hosts_resume_and_give_the_files_of_one(here, on_cpu, start, finish,
         )
         for host, out in enumerate(("again", "second"))
     ]
-    try:
-        ended = list(map(finish, hosts))
-    finally:
-        for host in hosts:
-            host.kill()
-    assert [own.status for own in ended] == [0, 0], "".join(own.err for own in ended)
+    ended = finish_all(hosts, finish)
     assert "resuming" in ended[0].err and not (here / "second").exists()
     for run in RUNS:
         assert json.loads((here / "again" / run / "run.json").read_text())["devices"] == "2 cpu"
         assert contents(here / "again" / run) == contents(on_cpu / run)
+
+
+SCORED = {
+    "model": "topics",
+    "table": "table",
+    "language_column": "language",
+    "keywords": "keywords.txt",
+    **{"topics": 8, "rounds": 1, "lemmas": False, "chains": 2, "sweeps": 10, "device": "cpu"},
+    "score": {"held_out_share": 0.2},
+}
+# Every corpus counts as large, and each host tells which shards it has.
+ON_HOSTS = f"""
+import sys
+import jaxmuto
+from jaxmuto.sampling import devices, hosts
+
+hosts.join_hosts(sys.argv[1], 2, int(sys.argv[2]))
+devices._SMALL_CORPUS_BYTES = 0
+mesh = devices.divide_chains(devices.device_mesh(), 2, 1)
+print("mesh", mesh.devices.shape, devices.local_shards(mesh).tolist())
+try:
+    jaxmuto.MuTo().fit({{"en": "bad.jsonl", "de": "de.jsonl"}})
+except jaxmuto.InputError as error:
+    print(error)
+assert not jaxmuto.run({SCORED}, "two")[0].error
+"""
+
+
+def test_two_hosts_share_a_large_corpus_and_its_faults(here, start, finish, contents, coordinator):
+    (here / "table").mkdir()
+    for code in ("en", "de"):
+        rows = [json.loads(line) for line in (here / f"{code}.jsonl").read_text().splitlines()]
+        for part in range(3):
+            lines = (json.dumps(row | {"language": code}) for row in rows[part::3])
+            (here / f"table/{code}{part}.jsonl").write_text("\n".join(lines))
+    (here / "keywords.txt").write_text("first: " + ", ".join(rows[0]["text"].split()[:3]))
+    (here / "bad.jsonl").write_text('{"text": "a"}\n{"text": {"a": 1}}\n')
+    variables = {"JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"}
+    hosts = [start("-c", ON_HOSTS, coordinator, host, cwd=here, **variables) for host in range(2)]
+    for host, ended in enumerate(finish_all(hosts, finish)):
+        assert f"mesh (2, 2) {[host == 0, host == 1]}" in ended.out
+        assert "bad.jsonl, line 2: 'text' must be a string" in ended.out
+    grid.run(SCORED, "one")
+    assert contents(here / "two") == contents(here / "one")
 
 
 @pytest.mark.parametrize(

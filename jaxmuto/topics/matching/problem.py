@@ -152,9 +152,12 @@ class MatchingProblem:
                 e_step = self._custom_e_step
                 if hasattr(e_step, "under"):
                     e_step = e_step.under(self.language, pairing.rates)
-                every = [np.ones(len(self.language), bool)] * self.hosts.count
-                counts = regrouped(_all_counts(self.sides), 0, every, self.hosts)
-                return e_step(pairing.count(counts), settings, number).flat()
+                # It takes the whole corpus, so the first host alone runs it.
+                wanted = (np.full(len(self.language), not n) for n in range(self.hosts.count))
+                counts = regrouped(_all_counts(self.sides), 0, wanted, self.hosts)
+                return self.hosts.on_first(
+                    lambda: e_step(pairing.count(counts), settings, number).flat()
+                )
             release_free_memory()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair

@@ -133,10 +133,23 @@ class Program:
 
     def place(self, fields: Any, axis: int) -> Any:
         """Put data (shards on axis 0) or a state (chains first, shards on axis 1) on the mesh."""
-        shardings = jax.tree.map(partial(NamedSharding, self.mesh), self._specs(fields, axis))
+        shardings = self._shardings(fields, axis)
         if several_hosts():
             return jax.tree.map(_place_own_part, fields, shardings)
         return jax.device_put(fields, shardings)
+
+    def compile(self, keys: UInt32[np.ndarray, "chains 2"], data: Any) -> None:
+        """Fill JAX's caches for data of these shapes. Nothing runs, so any thread may call this."""
+
+        def abstract(leaf: Any, sharding: NamedSharding) -> jax.ShapeDtypeStruct:
+            return jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding)
+
+        data = jax.tree.map(abstract, data, self._shardings(data, 0))
+        state = self.init.lower(keys, data).compile().out_info
+        self.advance.lower(keys, state, data, np.int32(0), np.int32(0)).compile()
+
+    def _shardings(self, fields: Any, axis: int) -> Any:
+        return jax.tree.map(partial(NamedSharding, self.mesh), self._specs(fields, axis))
 
     def _specs(self, fields: Any, axis: int) -> Any:
         leading = tuple(self._by_chain)[:axis]

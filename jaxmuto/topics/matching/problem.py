@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from jaxmuto.errors import InputError
 from jaxmuto.machine import release_free_memory
 from jaxmuto.sampling.devices import group_count
 from jaxmuto.sampling.driver import chain_keys
+from jaxmuto.sampling.isolation import IsolatedPool
 from jaxmuto.sampling.monitor import Arrays, Monitor
 from jaxmuto.topics.corpora import Side
 from jaxmuto.topics.custom_priors import CustomPriors
@@ -109,6 +111,15 @@ class MatchingProblem:
         self._sampler.check_memory(settings.chains)
         # Only the last matching of a large vocabulary reaches past its commonest words.
         self._usual_room = min(room, tiles.CORE_TILES * tiles.TILE)
+        self._compiling: list[Future[None]] = []
+
+    def compile_ahead(self) -> None:
+        """Compile the default model's usual E-step in another thread, while this one matches."""
+        if not (self._custom_e_step or self.priors):
+            self._sampler.make_room(self._usual_room)
+            pool, shape = IsolatedPool(1), (self.settings.chains, len(self.sides))
+            self._compiling.append(pool.submit(self._sampler.compile, *shape))
+            pool.shutdown(wait=False)
 
     @property
     def schedule(self) -> str:
@@ -158,6 +169,8 @@ class MatchingProblem:
                 return self.hosts.on_first(
                     lambda: e_step(pairing.count(counts), settings, number).flat()
                 )
+            while self._compiling:
+                self._compiling.pop().result()
             release_free_memory()
             self._sampler.make_room(max(self._usual_room, pairing.pairs))
             priors = settings.alpha_per_topic, settings.lambda_per_pair

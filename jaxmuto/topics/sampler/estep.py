@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from jax.sharding import Mesh
-from jaxtyping import Int, Real, UInt32
+from jaxtyping import Float, Int, Real, UInt32
 from scipy import sparse
 
 from jaxmuto import limits
@@ -20,7 +20,7 @@ from jaxmuto.sampling.devices import (
     platform,
     shard_count,
 )
-from jaxmuto.sampling.driver import chunk_ends, run_chains, to_host
+from jaxmuto.sampling.driver import chain_keys, chunk_ends, compile_kernel, run_chains, to_host
 from jaxmuto.sampling.monitor import Monitor
 from jaxmuto.text.cores import in_threads
 from jaxmuto.topics.matching.pairing import Pairing
@@ -138,16 +138,30 @@ class EStep:
         burn_in: int = 0,
     ) -> TopicData:
         """The kernel's input under a matching."""
-        words, lengths = self._draw_pairs(pairing)
+        numbers = np.int32(pairing.pairs), np.float32(alpha), np.float32(smoothing)
+        schedule = np.int32(warm_sweeps), np.int32(burn_in)
+        return self._data(*self._draw_pairs(pairing), pairing.rates, *numbers, *schedule)
+
+    def compile(self, chains: int, languages: int) -> None:
+        """Compile the sweeps of a model with rates, before it has a matching."""
+        nothing = np.zeros(0, np.int32), 0 * self._lengths, np.zeros((languages, 0), np.float32)
+        data = self._data(*nothing, np.int32(0), *np.zeros(2, np.float32), *np.zeros(2, np.int32))
+        compile_kernel(self.kernel, self.mesh).compile(chain_keys(0, chains), data)
+
+    def _data(
+        self,
+        words: Int[np.ndarray, " tokens"],
+        lengths: packing.Lengths,
+        rates: Float[np.ndarray, "languages pairs"] | None,
+        *numbers: Any,
+    ) -> TopicData:
         tokens = packing.pack(
             words, lengths, self.bounds, self.layout, self.kernel.pairs, self.distinct, self._shards
         )
-        numbers = (np.int32(pairing.pairs), np.float32(alpha))
-        schedule = (np.float32(smoothing), np.int32(warm_sweeps), np.int32(burn_in))
-        data = TopicData(tokens, lengths.sum(axis=1, dtype=np.int32), *numbers, *schedule)  # type: ignore[arg-type]
-        if pairing.rates is None:
+        data = TopicData(tokens, lengths.sum(axis=1, dtype=np.int32), *numbers)
+        if rates is None:
             return data
-        rates = np.pad(pairing.rates, ((0, 0), (0, self.kernel.pairs - pairing.pairs)))
+        rates = np.pad(rates, ((0, 0), (0, self.kernel.pairs - rates.shape[1])))
         return data._replace(language=self.language, rates=rates)  # type: ignore[arg-type]
 
     def _draw_pairs(self, pairing: Pairing) -> tuple[Int[np.ndarray, " tokens"], packing.Lengths]:

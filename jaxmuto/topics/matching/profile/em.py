@@ -144,6 +144,8 @@ class Matcher:
 def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solution:
     """Match, and then sample the topics once more, with the M-step's tables freed."""
     _check_memory(problem, settings)
+    if not settings.matching_per_chain:
+        problem.compile_ahead()
     with problem.monitor.bar("word contexts", len(problem.pairs)):
         matchers = [Matcher(problem, pair, settings) for pair in problem.pairs]
     if settings.matching_per_chain:

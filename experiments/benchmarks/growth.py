@@ -1,12 +1,18 @@
 """Default fits of inputs made to be big or awkward, each with an empty compilation cache."""
 
 import json
+import os
+import socket
+import subprocess
+import sys
 from itertools import cycle, islice
+from unittest import mock
 
 import numpy as np
 
 from experiments.benchmarks.stopwatch import DATA, Stopwatch, labelled
 from experiments.benchmarks.tag_stages import lexicon_options
+from jaxmuto.machine import core_count
 from jaxmuto.text.files import read_lines, write_lines
 from jaxmuto.text.settings import ReadSettings
 from jaxmuto.text.treebank import read_sentences
@@ -33,6 +39,19 @@ def copies(watch: Stopwatch) -> None:
             write_lines(path, [json.dumps(own, ensure_ascii=False) for own in texts] * times)
         fit = "topics", "fit", *labelled(paths), "--sweeps=2", f"--out={times} copies"
         watch.command(f"Wikipedia {times} times, `--sweeps 2`", *fit)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        both = (
+            *fit[:-1],
+            "--out=hosts",
+            "--hosts=2",
+            "--coordinator={}:{}".format(*probe.getsockname()),
+        )
+    with mock.patch.dict(os.environ, JAX_NUM_CPU_DEVICES=str(max(core_count() // 2, 1))):
+        second = subprocess.Popen([sys.executable, "-m", "jaxmuto", *both, "--host=1", "--quiet"])
+        try:
+            watch.command("The same, on the first of two hosts", *both, "--host=0")
+        finally:
+            second.kill()
 
 
 def documents(watch: Stopwatch) -> None:

@@ -18,7 +18,7 @@ from jaxmuto.text.parts import ELSEWHERE
 if TYPE_CHECKING:
     import polars as pl
 
-_SLOTS = 2**20
+_MOST_SLOT_BITS = 23
 _BLOCK_CHARACTERS = 1 << 21
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Whatever `without_markup` changes starts like this.
@@ -49,25 +49,26 @@ class Spellings(NamedTuple):
 class _Numbers:
     """A number for each distinct chunk, for several threads at once.
 
-    Polars numbers them. A cache by their 63-bit hashes answers most, in a fifth of its time.
+    Polars numbers them. A cache by their 63-bit hashes answers most, in a fraction of its time.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, characters: int) -> None:
         import polars as pl
 
         self._categories = pl.Categories.random()
         # The categories last as long as a series of them does.
         self._held = pl.Series(dtype=pl.Categorical(self._categories))
-        self._cached, self._hashes = np.zeros(_SLOTS, np.int32), np.zeros(_SLOTS, np.int64)
+        slots = 2 ** min((characters // 32).bit_length() + 2, _MOST_SLOT_BITS)
+        self._cached, self._hashes = np.zeros(slots, np.int32), np.zeros(slots // 4, np.int64)
 
     def of(self, chunks: "pl.Series") -> Int32[np.ndarray, " chunks"]:
         hashes = chunks.hash().to_numpy().view(np.int64) | 1
-        slots = hashes >> 1 & _SLOTS - 1
+        slots = hashes >> 1 & len(self._cached) - 1
         numbers = self._cached.take(slots)
         missed = np.flatnonzero(self._hashes.take(numbers) != hashes)
         numbers[missed] = chunks.gather(missed).cast(self._held.dtype).to_physical().to_numpy()
         # A number's hash never changes, so no other thread can find a wrong one.
-        kept = missed[numbers[missed] < _SLOTS]
+        kept = missed[numbers[missed] < len(self._hashes)]
         self._hashes[numbers[kept]], self._cached[slots[kept]] = hashes[kept], numbers[kept]
         return numbers
 
@@ -108,7 +109,7 @@ def read_spellings(
     """Split running text at spaces, and number the distinct pieces and the given tokens."""
     import polars as pl
 
-    numbers = _Numbers()
+    numbers = _Numbers(sum(map(len, documents.texts)))
     tokens: dict[str, int] = defaultdict(count().__next__)
 
     def with_tokens_numbered(batch: list[Sequence[str]]) -> list[str] | Block:

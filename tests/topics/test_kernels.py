@@ -201,6 +201,16 @@ def test_an_e_step_reads_nothing_from_the_device_until_it_ends(corpus, monkeypat
         step.run(step.data(pairing(range(60), 60), 0.1, 0.1), chain_keys(0, 2), Sweeps(10))
 
 
+def test_compiling_ahead_leaves_a_run_nothing_to_compile(corpus, caplog):
+    language, pairs = with_rates(corpus)
+    step = EStep(corpus, 7, 60, device_mesh(), language=language, chains=2)
+    step.compile(2, languages=3)
+    with jax.log_compiles():
+        step.run(step.data(pairs, 0.1, 0.01), chain_keys(1, 2), Sweeps(2))
+        jax.jit(lambda: 0)()
+    assert "Compiling jit(<lambda>)" in caplog.text and "Compiling jit(_" not in caplog.text
+
+
 def test_one_huge_document_costs_no_more_than_its_tokens(corpus):
     counts = sparse.vstack([corpus, sparse.csr_array(np.full((1, 60), 20_000))], format="csr")
     layout = EStep(counts, 20, 60, device_mesh()).layout

@@ -1,6 +1,8 @@
 from unittest import mock
 
+import jax
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -8,7 +10,7 @@ from scipy import sparse
 from jaxmuto.text.corpus import Corpus
 from jaxmuto.topics.matching import neighbours
 from jaxmuto.topics.matching.profile import profiles
-from jaxmuto.topics.matching.profile.tiles import TiledSide
+from jaxmuto.topics.matching.profile.tiles import TiledSide, _by_anchor
 from jaxmuto.topics.word_counts import WordCounts
 from tests.topics import toy
 
@@ -63,3 +65,13 @@ def test_a_topic_profile_does_not_depend_on_the_chains_labels():
     a, b = (np.float32(profiles.topic_profiles(presence, x)).T for x in (shares, relabelled))
     np.testing.assert_allclose(a @ a.T, b @ b.T, atol=0.01)
     np.testing.assert_allclose(np.diag(a @ a.T), 1, atol=0.01)
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_counting_contexts_lowers_for_accelerators(platform):
+    table, places = np.zeros(4 * 9, np.float32), np.zeros((2, 8), np.int32)
+    counting = table, np.zeros(64, np.uint16), places, places, (1.0, 0.5), 9
+    turning = table.reshape(4, 9), places[0], 3
+    for function, arguments in ((neighbours._add_neighbours, counting), (_by_anchor, turning)):
+        module = jax.export.export(function, platforms=[platform])(*arguments).mlir_module()
+        assert "xf64>" not in module and "callback" not in module

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from string import ascii_lowercase
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +11,7 @@ from scipy import sparse
 from jaxmuto.sampling.diagnostics import align
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.settings import TopicSettings
-from jaxmuto.topics.variational import Variational
+from jaxmuto.topics.variational import Variational, _OrderedELBO
 
 
 def logistic_normal(bags):
@@ -44,3 +45,14 @@ def test_it_keeps_the_programs_sites_and_its_prior_and_follows_the_rates():
     np.testing.assert_allclose(alpha / alpha.sum(), theta.mean(axis=0), atol=0.06)
     spread = (1 - (theta.mean(0) ** 2).sum()) / (alpha.sum() + 1)
     np.testing.assert_allclose(spread, theta.var(0).sum(), rtol=0.2)
+
+
+def test_the_bound_is_summed_in_one_order_in_every_process():
+    terms = np.float32(np.random.default_rng(0).normal(size=26) * 10.0 ** (np.arange(26) % 9))
+
+    def program():
+        for name, term in zip(ascii_lowercase, terms, strict=True):
+            numpyro.factor(name, jnp.asarray(term))
+
+    loss = _OrderedELBO(sum_sites=False).loss(jax.random.PRNGKey(0), {}, program, lambda: None)
+    assert loss == -terms.cumsum()[-1] != -terms[::-1].cumsum()[-1]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from jaxmuto.errors import InputError
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
 
 # Imported on first use, so that the command line starts without JAX.
 _MODULES = {

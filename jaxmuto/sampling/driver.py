@@ -11,6 +11,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import UInt32
 
+from jaxmuto import __version__
 from jaxmuto.sampling.devices import CHAINS, SHARDS, jit_for, platform
 from jaxmuto.sampling.hosts import on_first_host, several_hosts
 from jaxmuto.sampling.kernel import Kernel, map_sharded
@@ -74,8 +75,12 @@ def run_chains(
 
     leaves, structure = jax.tree.flatten(state)
     saved = monitor.restore(stage)
-    # A state laid out for another number of devices is of no use; the stage starts again.
-    if saved and all(saved[f"state{i}"].shape == leaf.shape for i, leaf in enumerate(leaves)):
+    # A state laid out by another version or for other devices is of no use; the stage starts again.
+    if (
+        saved
+        and str(saved.pop("version", "")) == __version__
+        and all(saved[f"state{i}"].shape == leaf.shape for i, leaf in enumerate(leaves))
+    ):
         restored = [saved.pop(f"state{i}") for i in range(len(leaves))]
         state = program.place(jax.tree.unflatten(structure, restored), axis=1)
         done = int(saved.pop("done"))
@@ -95,7 +100,8 @@ def run_chains(
             if on_first_host(monitor.due):  # All hosts gather a checkpoint together.
                 arrays = {f"state{i}": x for i, x in enumerate(jax.tree.leaves(to_host(state)))}
                 stacked = {name: np.stack(values) for name, values in to_host(trace).items()}
-                monitor.save(stage, {**arrays, **stacked, "done": np.array(done)})
+                marks = {"done": np.array(done), "version": np.array(__version__)}
+                monitor.save(stage, arrays | stacked | marks)
     state = to_host(
         jax.tree.map_with_path(
             lambda at, leaf: None if str(at[-1]) == f".{discard}" else leaf, state

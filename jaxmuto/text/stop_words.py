@@ -13,9 +13,10 @@ import stopwordsiso
 
 from jaxmuto.errors import InputError
 from jaxmuto.text.analysis import Case
-from jaxmuto.text.files import read_lines
+from jaxmuto.text.files import read_lines, suffix
 from jaxmuto.text.languages import language_code, read_resource
 from jaxmuto.text.normalise import clean, fold
+from jaxmuto.text.rows import find_header, rows_beneath
 from jaxmuto.text.spellings import Block
 from jaxmuto.text.word_stream import WordStream
 
@@ -26,6 +27,7 @@ _SERBIAN = str.maketrans("abcčćdđefghijklmnoprsštuvzž", "абцчћдђеф
 _COMMENT = re.compile(r"(?:^|\s)[#|].*")
 _ENTRY = re.compile(r'[^\s,;"\[\]]+')
 _PHRASE = re.compile(r'[^\t,;"\[\]]+')
+_WORD_COLUMN = re.compile(r"\s*((stop|keep)[-_ ]?)?(word|term|token|phrase)s?\s*", re.IGNORECASE)
 
 _FULL_LIST = 200
 _LEAST_TOKENS, _LEAST_TYPES, _LEAST_USES = 2000, 100, 10
@@ -122,13 +124,22 @@ def learn_function_words(stream: WordStream, language: str) -> frozenset[str]:
     return (found | stems) - listed
 
 
+def _word_column(path: Path, lines: list[str]) -> list[str]:
+    """The cells of a table whose first line names a column of words, or else all the lines."""
+    header = find_header(lines[:1], lambda cells: any(map(_WORD_COLUMN.fullmatch, cells)))
+    if header is None or suffix(path) not in (".csv", ".tsv") or not any(lines[1:]):
+        return lines
+    at = next(at for at, name in enumerate(header.names) if _WORD_COLUMN.fullmatch(name))
+    return ["".join(cells[at : at + 1]) for _, cells in rows_beneath(header, lines, path)]
+
+
 def read_words(
     path: Path, encoding: str, language: str = "und", phrases: bool = False
 ) -> list[str]:
     """The entries of a file, clean and in their own case. A space ends one, but for `phrases`."""
     words = [
         word.strip().strip("'")
-        for line in read_lines(path, encoding, [language])
+        for line in _word_column(path, list(read_lines(path, encoding, [language])))
         for word in (_PHRASE if phrases else _ENTRY).findall(_COMMENT.sub("", clean(line)))
         if word.strip()
     ]

@@ -31,7 +31,9 @@ from jaxmuto.topics.matching.pairing import Pairing
 
 _WIDTH = 16
 """A document's distinct words are cut into segments of this many, so any length fits one shape."""
-_CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 256, 16384
+_CPU_SEGMENTS, _ACCELERATOR_SEGMENTS = 2048, 16384
+_CPU_CELLS = 2**17
+"""Segments x topics. A larger call spreads its own cost, until it outgrows the cache."""
 _BLOCK_DOCUMENTS = 4096
 _SHORTEST_LOAN = 4
 """Shorter words of plain lower-case letters are spelt alike by chance."""
@@ -114,7 +116,8 @@ class Inference:
         # A word with several candidates is a mixture of their distributions over the topics.
         table[: matrix.shape[0]] = matrix @ (beta / beta.sum(axis=0)).T / self.weights[:, None]
         self.tables = [jax.device_put(table, device) for device in mesh.local_devices]
-        usual = _CPU_SEGMENTS if platform(mesh) == "cpu" else _ACCELERATOR_SEGMENTS
+        on_cpu = min(_CPU_SEGMENTS, _CPU_CELLS // len(beta))
+        usual = on_cpu if platform(mesh) == "cpu" else _ACCELERATOR_SEGMENTS
         self.segments = max(usual, -(-len(table) // _WIDTH))
 
     def counts(self, label: str, corpus: Corpus) -> sparse.csr_array:

@@ -128,6 +128,21 @@ def test_stop_list_is_normalised_like_the_corpus_and_saved_with_the_pipeline(sav
     assert decode(loaded.encode(documents)) == [["animal"]]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "left"),
+    [
+        ("stop.csv", '"","word","lexicon"\n"1","dog","smart"\n"2","cat","smart"\n', "word smart"),
+        ("stop.tsv", "Stop words\ndog\ncat\n", "word smart"),
+        ("stop.csv", "word,dog,cat\n", "smart"),
+        ("stop.csv", "dog\nword\ncat\n", "smart"),
+        ("stop.txt", "word\ndog\ncat\n", "smart"),
+    ],
+)
+def test_a_stop_lists_header_and_other_columns_are_no_stop_words(write, name, text, left):
+    listed = {"en": write(name, text)}
+    assert terms(["dog word cat smart"], "en", stop_words=listed) == [left.split()]
+
+
 def test_tokenized_text_takes_no_stop_list():
     with pytest.raises(InputError, match="stop_words"):
         TextSettings(tokenized=True, stop_words={"en": "stop.txt"})

@@ -120,7 +120,7 @@ class Neighbours:
         shape = len(words), self.width + 1
         table, fixed = jnp.zeros(shape[0] * shape[1]), (tuple(weights.tolist()), shape[1])
         for piece in self._pieces:
-            first, last = np.searchsorted(piece.words, np.int32([words.start, words.stop])).tolist()
+            first, last = piece.words.searchsorted(np.array([words.start, words.stop], np.int32))
             for start in range(first, last, _CHUNK_PLACES):
                 own = slice(start, min(start + _CHUNK_PLACES, last))
                 chunk = np.full((2, _CHUNK_PLACES), len(words), np.int32)

@@ -68,6 +68,8 @@ class TieTest:
             self._held.append(WordCounts.of(held).presence())
             self._words.append(side.counts.presence())
             self._is_witness.append(np.array([own.get(word) in column for word in side.words]))
+        # A theme that one corpus lacks has few witnesses for that very reason.
+        self._least_testable = min(own.mean() for own in self._is_witness)
 
     def __call__(self, proportions: Sequence[Proportions]) -> Ties:
         """From the topic proportions of both languages' documents."""
@@ -83,7 +85,8 @@ class TieTest:
         """
         crossed, found = self._crossed(proportions), []
         failed = crossed.diagonal() < least
-        failed[failed] = self._testable([own[:, failed] for own in proportions]) >= _TESTABLE
+        if self._least_testable < _TESTABLE:
+            failed[failed] = self._testable([own[:, failed] for own in proportions]) >= _TESTABLE
         prevalence = [own.mean(axis=0) for own in proportions]
         for words, own, axis in zip(self._words, proportions, (1, 0), strict=True):
             topics = failed & (crossed.max(axis=axis) < _ELSEWHERE * least)
@@ -104,8 +107,7 @@ class TieTest:
     def _testable(self, proportions: Sequence[Proportions]) -> Float[np.ndarray, " topics"]:
         sides = zip(map(_typicality, self._words, proportions), self._is_witness, strict=True)
         parts = (x[kept].sum(axis=0) / (x.sum(axis=0) + 1e-20) for x, kept in sides)
-        # A theme that one corpus lacks has few witnesses for that very reason.
-        return np.maximum(np.minimum(*parts), min(own.mean() for own in self._is_witness))
+        return np.maximum(np.minimum(*parts), self._least_testable)
 
 
 def _spellings(terms: Sequence[str], roughly: bool) -> dict[str, str]:

@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy import sparse
 
+from jaxmuto.sampling.isolation import side_by_side
 from jaxmuto.topics.matching.pairing import Pairing
 from jaxmuto.topics.word_counts import WordCounts
 
@@ -49,8 +50,12 @@ def balance(
     explain very little, the corpora have the same themes, and all of the ratio is a surplus.
     """
     covered, frequency = _frequencies(pairing, _tokens(pairing, counts))
-    sides = zip(pairing.matrices, counts, (x.astype(np.float64) for x in proportions), strict=True)
-    profile = np.sum([own.T @ x.presence().summed(theta) for own, x, theta in sides], axis=0)
+
+    def profile_in(side: int) -> Float[np.ndarray, "pairs topics"]:
+        by_word = counts[side].presence().summed(proportions[side].astype(np.float64))
+        return pairing.matrices[side].T @ by_word
+
+    profile = np.sum(side_by_side(profile_in, range(len(counts)), counts[0].hosts), axis=0)
     profile /= profile.sum(axis=1, keepdims=True)
     surplus = np.zeros(covered.shape)
     for own, chance, rate in zip(surplus[1:], covered[1:], frequency[1:], strict=True):

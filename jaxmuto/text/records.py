@@ -209,7 +209,7 @@ def delimited_texts(path: Path, lines: Iterator[str], request: Request) -> Texts
     at = request.text_columns(header.names)[0]
 
     def thin(number: int, cells: list[str]) -> Row:
-        if at < len(cells) and cells != header.names:
+        if request.hosts.count > 1 and at < len(cells) and cells != header.names:
             cells[at] = thinned(cells[at], number, request.hosts)
         return number, cells
 

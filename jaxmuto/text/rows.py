@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,29 +91,36 @@ def rows_beneath(
     The `csv` module splits them, since polars takes a broken row for a short one, rejects a
     stray quote inside a cell, and names no line.
     """
-    # Many programs write TSV with no quoting at all, and then each line is a whole row.
-    unquoted: list[Row] | None = [] if header.delimiter == "\t" else None
-
-    def body() -> Iterator[str]:
-        nonlocal unquoted
-        for number, line in islice(enumerate(lines, 1), header.line, None):
-            if unquoted is not None and (not line or line.count("\t") == len(header.names) - 1):
-                unquoted.append(make_row(number, line.split("\t")))
-            else:
-                unquoted = None
-            yield f"{line}\n"
-
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
-    unread, padded = body(), header.delimiter != "\t"
-    reader = csv.reader(unread, delimiter=header.delimiter, strict=True, skipinitialspace=padded)
-    rows, start = [], header.line + 1
+    body, behind = tee(islice(lines, header.line, None))
+    is_tsv, tabs = header.delimiter == "\t", len(header.names) - 1
+    ended = (f"{line}\n" for line in body)
+    reader = csv.reader(ended, delimiter=header.delimiter, strict=True, skipinitialspace=not is_tsv)
+    rows: list[Row] = []
+    # Many programs write TSV with no quoting at all, and then each line is a whole row.
+    unquoted: list[Row] | None = [] if is_tsv else None
+
+    def follow(own: Iterable[str], row: Row | None) -> None:
+        """Read the lines of a row again without quoting, for as long as they make a table."""
+        nonlocal unquoted
+        for number, line in enumerate(own, start):
+            if unquoted is None or (line and line.count("\t") != tabs):
+                unquoted = None
+            elif row and row[0] == number and '"' not in line:
+                unquoted.append(row)
+            else:
+                unquoted.append(make_row(number, line.split("\t")))
+
+    start = header.line + 1
     try:
         for cells in reader:
-            row = make_row(start, cells)
-            rows.append(unquoted[-1] if unquoted and unquoted[-1] == row else row)
-            start = header.line + reader.line_num + 1
+            end = header.line + reader.line_num + 1
+            rows.append(make_row(start, cells))
+            follow(islice(behind, end - start), rows[-1])
+            start = end
     except csv.Error as error:
-        deque(unread, maxlen=0)
+        del body, ended, reader  # Or `tee` would keep the rest of the lines for them.
+        follow(behind, None)
         if unquoted is None:
             reason = f"a quoted cell does not end properly ({error}); write a quote in a cell twice"
             raise fault(path, start, reason) from None

@@ -28,7 +28,7 @@ from jaxmuto.text.parts import ELSEWHERE, check_alike, file_hosts, thinned
 from jaxmuto.text.records import Request
 from jaxmuto.text.settings import Format, ReadSettings
 from jaxmuto.text.tei import read_raw_tei, read_tei
-from jaxmuto.text.texts import Texts
+from jaxmuto.text.texts import Text, Texts
 from jaxmuto.text.word_tags import is_word_tags, read_word_tags
 
 logger = logging.getLogger(__name__)
@@ -169,7 +169,9 @@ def parse(path: Path, blocks: Iterable[bytes], request: Request, is_tagged: bool
         case "conll":
             return _from_sentences(path, list(read_word_tags(path, list(lines))), not is_tagged)
         case "lines":
-            texts = [thinned(line, number, request.hosts) for number, line in enumerate(lines)]
+            if request.hosts.count > 1:
+                lines = (thinned(line, at, request.hosts) for at, line in enumerate(lines))
+            texts: list[Text] = list(lines)
             return Texts(name, numbered(len(texts)), texts, kind="lines")
     return _table_texts(path, blocks, request)
 

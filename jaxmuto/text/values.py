@@ -155,7 +155,7 @@ def json_texts(path: Path, text: Iterable[str], request: Request) -> Texts:
                 key = request.settings.text_column
                 raise fault(path, line, f"expected a JSON object with the key {key!r}")
             lines.append(line)
-            for key in text_keys(tuple(value)):
+            for key in text_keys(tuple(value)) if request.hosts.count > 1 else ():
                 value[key] = thinned(value[key], line, request.hosts)
             yield value
 

@@ -113,7 +113,7 @@ def test_back_restores_the_controls_with_their_lists(languages_apart, visit):
     assert page.run("return texts('#pairs small')") == ["1.00"] * 3
     assert before == ["lied", [0], ["1 of 1 pairs"], 4]
     page.load("Page.navigate", url="about:blank")
-    page.load("Runtime.evaluate", expression="history.back()")
+    page.load("Runtime.evaluate", expression="setTimeout(() => history.back(), 100)")
     assert page.run(state) == before
     assert page.run(f"$('[href=\"#topic-3\"]')[0].click(); {state}")[:2] == ["", [0, 1, 2, 3]]
     assert page.run(f"history.back(); await until('popstate'); {state}") == before

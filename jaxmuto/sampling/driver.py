@@ -102,6 +102,7 @@ def run_chains(
                 stacked = {name: np.stack(values) for name, values in to_host(trace).items()}
                 marks = {"done": np.array(done), "version": np.array(__version__)}
                 monitor.save(stage, arrays | stacked | marks)
+                del arrays
     state = to_host(
         jax.tree.map_with_path(
             lambda at, leaf: None if str(at[-1]) == f".{discard}" else leaf, state

@@ -243,13 +243,15 @@ class EStep:
         state, trace = chains.state, chains.trace
         drawn = {name: trace.pop(f"draw/{name}") for name in SweepCounts._fields[1:] if kept}
         summed = int(state.summed[0])
-        in_documents = state.document_sums / summed if summed else state.document_counts
+        cells = state.document_sums if summed else state.document_counts
+        in_documents = self.by_document(np.asarray(cells, np.float32))
+        in_documents /= max(summed, 1)
         in_pairs = state.pair_sums / summed if summed else state.pair_counts
         given = sites.priors if sites else {}
         alpha = as_tables(given.get("alpha", state.alpha))
         smoothing = as_tables(given.get("smoothing", state.smoothing))
         return Estimates(
-            self.by_document(np.asarray(in_documents, np.float32)),
+            in_documents,
             np.asarray(in_pairs, np.float32)[:, :pairs],
             alpha.mean(axis=(1, 2)),
             np.median(smoothing, axis=(1, 2)),  # Keywords would swell the mean.

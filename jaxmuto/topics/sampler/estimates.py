@@ -81,7 +81,7 @@ class Estimates(NamedTuple):
     def proportions(self) -> Float[np.ndarray, "chains documents topics"]:
         """The posterior mean of theta."""
         mass = self.document_counts + self.prior("alpha")
-        return mass / mass.sum(axis=2, keepdims=True)
+        return np.divide(mass, mass.sum(axis=2, keepdims=True), out=mass)
 
     def topics(
         self, pairing: Pairing, language: Int[np.ndarray, " documents"]

@@ -161,6 +161,7 @@ def fit_by_profile(problem: MatchingProblem, settings: ProfileSettings) -> Solut
     matchings = [own.matching for own in found]
     problem.check_sizes(matchings)
     pairing = _pairing(problem, found, proportions, settings)
+    del proportions
     estimates, closed = split_fused(
         problem, pairing, problem.e_step(pairing, LAST), tests, settings.least_tie
     )
@@ -177,6 +178,7 @@ def _match(
         # Topics under a small seed say little, so the first of several rounds goes without.
         if number > 1 or settings.rounds == 1:
             pairing = _pairing(problem, found, proportions, settings)
+            both = proportions = None  # Of short documents, they are the largest arrays.
             proportions = problem.proportions(problem.e_step(pairing, number, chain=chain))
         for other, matcher in enumerate(matchers, 1):
             both = proportions and [proportions[0], proportions[other]]

@@ -169,20 +169,22 @@ class Program:
     def _stacked(self, fields: Any) -> Any:
         return map_sharded(self.kernel, lambda x: x[None], fields)
 
-    def _map(self, chain: Callable[..., Any], data: Any, *arguments: Any) -> Any:
-        """Run the chains together with `vmap`, or in turn if that would spill a CPU's cache.
+    def _runs_in_turn(self, data: Any) -> bool:
+        """Whether chains run in turn, since together under `vmap` they would spill a CPU's cache.
 
         A kernel may also ask for that on a CPU, with a true `in_turn`.
         """
         large = sum(leaf.size for leaf in jax.tree.leaves(data)) > _CPU_VMAP_SIZE
-        if platform(self.mesh) == "cpu" and (large or getattr(self.kernel, "in_turn", False)):
-            return lax.map(lambda own: chain(*own), arguments)
-        return jax.vmap(chain)(*arguments)
+        return platform(self.mesh) == "cpu" and (large or getattr(self.kernel, "in_turn", False))
 
     def _init(self, keys: Any, data: Any) -> Any:
         def chains(keys: Any, data: Any) -> Any:
             data = self._own(data)
-            return self._map(lambda key: self._stacked(self.kernel.init(key, data)), data, keys)
+
+            def chain(key: Any) -> Any:
+                return self._stacked(self.kernel.init(key, data))
+
+            return lax.map(chain, keys) if self._runs_in_turn(data) else jax.vmap(chain)(keys)
 
         def sharded(out_specs: Any) -> Any:
             in_specs = (self._by_chain, self._specs(data, 0))
@@ -204,7 +206,15 @@ class Program:
                 state = lax.fori_loop(start, stop, sweep, self._own(state))
                 return self._stacked(state), self.kernel.summary(state, data)
 
-            return self._map(chain, data, keys, state)
+            def in_place(states: Any, number: Any) -> Any:
+                # `lax.map` would write a second copy of every chain's state.
+                own, summary = chain(*jax.tree.map(lambda x: x[number], (keys, states)))
+                put = partial(lax.dynamic_update_index_in_dim, index=number, axis=0)
+                return jax.tree.map(put, states, own), summary
+
+            if self._runs_in_turn(data):
+                return lax.scan(in_place, state, np.arange(len(keys), dtype=np.int32))
+            return jax.vmap(chain)(keys, state)
 
         whole, specs = PartitionSpec(), self._specs(state, 1)
         return jax.shard_map(

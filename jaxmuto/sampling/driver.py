@@ -103,11 +103,8 @@ def run_chains(
                 marks = {"done": np.array(done), "version": np.array(__version__)}
                 monitor.save(stage, arrays | stacked | marks)
                 del arrays
-    state = to_host(
-        jax.tree.map_with_path(
-            lambda at, leaf: None if str(at[-1]) == f".{discard}" else leaf, state
-        )
-    )
+    state = jax.tree.map_with_path(lambda at, x: None if str(at[-1]) == f".{discard}" else x, state)
+    state = to_host(state)
     columns = {name: np.stack(values, axis=1) for name, values in to_host(trace).items()}
     return Chains(state, np.array(ends), columns)
 

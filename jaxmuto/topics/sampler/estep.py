@@ -115,7 +115,8 @@ class EStep:
         ranks = np.arange(counts.shape[1]) if ranks is None else ranks
         bands = word_bands(ranks, search.padded, float(lengths.mean()))
         if self.distinct and platform(mesh) == "cpu" and bands.any():
-            by_band = hosts.sum(counts @ np.eye(bands.max() + 1, dtype=counts.dtype)[bands])
+            members = sparse.eye_array(bands.max() + 1, dtype=counts.dtype, format="csr")[bands]
+            by_band = hosts.sum((counts @ members).toarray())
             # Documents that are each long in another band would leave lanes idle.
             if (banded := plan(by_band)).blocks <= _MOST_PADDING * self.layout.blocks:
                 self._lengths, self.layout = by_band, banded

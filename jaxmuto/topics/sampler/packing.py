@@ -127,9 +127,8 @@ class _Stream(NamedTuple):
         places = np.arange(start, stop, dtype=np.int32)
         documents = np.repeat(np.arange(met.start, met.stop, dtype=np.int32), sizes)
         # A document that wraps is met first at the head of the next lane.
-        for edge in (
-            range(start, min(stop + 1, self.offsets[-1]), lane) if lane and len(places) else ()
-        ):
+        edges = range(start, min(stop + 1, self.offsets[-1]), lane) if lane else ()
+        for edge in edges:
             document = np.searchsorted(self.offsets, edge, "right") - 1
             begin, end = self.offsets[document : document + 2].tolist()
             own = places[max(begin - start, 0) : end - start]

@@ -94,7 +94,8 @@ def test_a_host_opens_only_its_own_files_of_a_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.csv", "a.tsv", "a.txt"])
 def test_the_others_texts_are_let_go_as_they_are_read(name, tmp_path):
-    path = write(tmp_path / name, [{"id": n, "text": f"{n} word " * 5000} for n in range(800)])
+    # Far more text than the 18 MB that telling a format from the first block can take.
+    path = write(tmp_path / name, [{"id": n, "text": f"{n} word " * 5000} for n in range(1600)])
 
     def peak(hosts):
         tracemalloc.start()

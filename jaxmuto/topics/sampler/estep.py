@@ -1,7 +1,6 @@
 """The E-step: sample the topics of a corpus under one matching after another."""
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -90,7 +89,7 @@ class EStep:
             counts.data = (counts.data + np.random.default_rng(0).random(counts.nnz)).astype(
                 np.int32
             )
-        lengths = hosts.sum(counts @ np.ones(counts.shape[1], counts.dtype)).astype(np.int64)
+        lengths = hosts.sum(counts @ np.ones(counts.shape[1], np.int32)).astype(np.int64)
         self.language = None if language is None else language[self.order].astype(np.int32)
         self.mesh = mesh = divide_chains(mesh, chains, corpus_bytes=12 * float(lengths.sum()))
         if lengths.sum() > limits.TOKENS:
@@ -108,18 +107,11 @@ class EStep:
             schedule = "collapsed" if platform(mesh) == "cpu" and not lopsided else "uncollapsed"
         self.distinct = schedule == "collapsed"
         self.bounds = packing.split_documents(lengths, shard_count(mesh))
-        plan = partial(
-            packing.plan, bounds=self.bounds, rows=rows, lanes=lanes, distinct=self.distinct
-        )
-        self._lengths, self.layout = lengths[:, None], plan(lengths[:, None])
-        ranks = np.arange(counts.shape[1]) if ranks is None else ranks
-        bands = word_bands(ranks, search.padded, float(lengths.mean()))
-        if self.distinct and platform(mesh) == "cpu" and bands.any():
-            members = sparse.eye_array(bands.max() + 1, dtype=counts.dtype, format="csr")[bands]
-            by_band = hosts.sum((counts @ members).toarray())
-            # Documents that are each long in another band would leave lanes idle.
-            if (banded := plan(by_band)).blocks <= _MOST_PADDING * self.layout.blocks:
-                self._lengths, self.layout = by_band, banded
+        self._lengths = lengths[:, None]
+        self.layout = packing.plan(self._lengths, self.bounds, rows, lanes, self.distinct)
+        if self.distinct and platform(mesh) == "cpu":
+            ranks = np.arange(counts.shape[1]) if ranks is None else ranks
+            self._cut_into_bands(counts, word_bands(ranks, search.padded, lengths.mean()), hosts)
         languages = 2 if language is None else int(language.max()) + 1
         largest = int(max(lengths.max(), np.sort(hosts.sum(counts.sum(axis=0)))[-languages:].sum()))
         self._hosts, self._shards = hosts, local_shards(mesh) | (hosts.count == 1)
@@ -129,6 +121,17 @@ class EStep:
         self.kernel = (Collapsed if self.distinct else Uncollapsed)(
             search, table_rows(pairs), self.layout.documents, largest, learn_priors
         )
+
+    def _cut_into_bands(
+        self, counts: sparse.csr_array, bands: Int[np.ndarray, " words"], hosts: Hosts
+    ) -> None:
+        """Unless documents that are each long in another band would leave lanes idle."""
+        if bands.any():
+            members = sparse.eye_array(bands.max() + 1, dtype=np.int32, format="csr")[bands]
+            lengths, whole = hosts.sum((counts @ members).toarray()), self.layout
+            layout = packing.plan(lengths, self.bounds, whole.rows, whole.lanes, distinct=True)
+            if layout.blocks <= _MOST_PADDING * whole.blocks:
+                self._lengths, self.layout = lengths, layout
 
     def data(
         self,

@@ -138,25 +138,20 @@ def json_texts(path: Path, text: Iterable[str], request: Request) -> Texts:
     if not any(isinstance(value, dict) for _, value in first):
         return _list_texts(str(path), [value for _, value in chain(first, values)])
     lines: list[int] = []
+    column = request.settings.text_column
 
     @cache
-    def text_keys(keys: tuple[str, ...]) -> list[str]:
+    def has_text(keys: tuple[str, ...]) -> bool:
         """Only the column's own name is sure to stay the text's, whatever records follow."""
-        wanted = request.settings.text_column
-        return (
-            [wanted]
-            if [key for key in keys if column_key(key) == column_key(wanted)] == [wanted]
-            else []
-        )
+        return [key for key in keys if column_key(key) == column_key(column)] == [column]
 
     def records() -> Iterator[dict[str, Any]]:  # One at a time, as they outweigh a short text.
         for line, value in chain(first, values):
             if not isinstance(value, dict):
-                key = request.settings.text_column
-                raise fault(path, line, f"expected a JSON object with the key {key!r}")
+                raise fault(path, line, f"expected a JSON object with the key {column!r}")
             lines.append(line)
-            for key in text_keys(tuple(value)) if request.hosts.count > 1 else ():
-                value[key] = thinned(value[key], line, request.hosts)
+            if request.hosts.count > 1 and has_text(tuple(value)):
+                value[column] = thinned(value[column], line, request.hosts)
             yield value
 
     return table_texts(str(path), _record_columns(records()), request, lines)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -48,10 +48,10 @@ def _shares(spellings: Spellings) -> list[np.ndarray]:
 
 def _words_of_all(parts: Sequence[Analysis], hosts: Hosts) -> Analysis:
     """The words of every host, in one order on all. Each host rids some of them of repeats."""
-    entries = [zip(*part[2:], strict=True) for part in parts]
-    marks = [list(islice(own, len(MARKS))) for own in entries][0]  # noqa: RUF015
+    tables = [list(zip(*part[2:], strict=True)) for part in parts]
+    marks = tables[0][: len(MARKS)]
     dealt: list[list[tuple[str, str, str, int]]] = [[] for _ in range(hosts.count)]
-    for entry in chain.from_iterable(entries):
+    for entry in chain.from_iterable(own[len(MARKS) :] for own in tables):
         dealt[zlib.crc32(entry[0].encode(errors="surrogatepass")) % hosts.count].append(entry)
     distinct = {entry[0]: entry for own in hosts.exchange(dealt) for entry in own}
     every = chain(marks, *hosts.gather(list(distinct.values())))
